@@ -1,0 +1,49 @@
+"""Small array helpers that are much faster, or much shorter, than their textbook forms."""
+
+from typing import TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+T = TypeVar("T")
+
+
+def smallest(values: Array) -> tuple[Array, Array]:
+    """The minimum and its index along the last axis of non-negative float32 `values`, in which `inf` is allowed.
+
+    Such floats sort as their bits do, so the index can ride in the lowest bits of one integer `min`, which a CPU
+    does seven times as fast as `argmin`. The minimum loses those bits, and near ties go to the lowest index.
+    """
+    size = values.shape[-1]
+    index_bits = (1 << (size - 1).bit_length()) - 1
+    keys = lax.bitcast_convert_type(values, jnp.int32) & (0x7FFFFFFF & ~index_bits)
+    best = jnp.min(keys | jnp.arange(size), axis=-1)
+    return lax.bitcast_convert_type(best & ~index_bits, jnp.float32), best & index_bits
+
+
+def take(values: Array, index: Array) -> Array:
+    """`values[..., index]` row by row. An index of -1, meaning none, reads slot 0: mask the result."""
+    return jnp.take_along_axis(values, jnp.maximum(index, 0), axis=-1, mode="promise_in_bounds")
+
+
+def sum_before(values: Array) -> Array:
+    """For each entry along a short last axis, the sum of the entries before it."""
+    index = jnp.arange(values.shape[-1])
+    return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
+
+
+def select(condition: ArrayLike, chosen: T, otherwise: T) -> T:
+    """`where` over two pytrees, with `condition` matching the leading axes of every leaf."""
+
+    def select_leaf(a: Array, b: Array) -> Array:
+        trailing = (1,) * (jnp.ndim(b) - jnp.ndim(condition))
+        return a if a is b else jnp.where(jnp.reshape(condition, jnp.shape(condition) + trailing), a, b)
+
+    return jax.tree.map(select_leaf, chosen, otherwise)
+
+
+def merge_axes(tree: T, count: int) -> T:
+    """Flatten the first `count` axes of every leaf into one."""
+    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[count:]), tree)

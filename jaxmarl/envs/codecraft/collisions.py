@@ -1,0 +1,88 @@
+"""One tick of travel, with every bounce resolved at its exact time, earliest first."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.arrays import smallest
+from jaxmarl.envs.codecraft.bodies import Body
+from jaxmarl.envs.codecraft.geometry import contact_time
+from jaxmarl.envs.codecraft.state import Bounds, Drones
+
+PUSH = 8.0  # divided by a drone's weight, and added to an elastic bounce
+MAX_BOUNCES = 32  # in one tick of one game; after these, drones stay where they are until the next tick
+
+
+class _Motion(NamedTuple):
+    """Both sides' drones in one row, [2 D] each."""
+
+    x: Array
+    y: Array
+    vx: Array
+    vy: Array
+    stunned: Array
+
+
+def travel(drones: Drones, body: Body, bounds: Bounds) -> Drones:
+    alive, radius, weight = drones.alive.ravel(), body.radius.ravel(), body.weight.ravel()
+
+    def to_next_bounce(carry: tuple[_Motion, Array, Array]) -> tuple[_Motion, Array, Array]:
+        motion, time_left, bounces = carry
+        pair_time, a, b = _first_pair(motion, radius, alive)
+        wall_time, at_wall, sideways = _first_wall(motion, bounds)
+        elapsed = jnp.minimum(time_left, jnp.minimum(pair_time, wall_time))
+        x, y = bounds.clip(motion.x + elapsed * motion.vx, motion.y + elapsed * motion.vy)
+        motion = motion._replace(x=x, y=y)
+        motion = _bounce_pair(motion, weight, a, b, happens=pair_time == elapsed)
+        motion = _bounce_wall(motion, at_wall, sideways, happens=(wall_time == elapsed) & (elapsed < time_left))
+        return motion, time_left - elapsed, bounces + 1
+
+    start = _Motion(*(getattr(drones, name).ravel() for name in _Motion._fields))
+    motion, _, _ = lax.while_loop(
+        lambda carry: (carry[1] > 0) & (carry[2] <= MAX_BOUNCES), to_next_bounce, (start, jnp.float32(1), jnp.int32(0))
+    )
+    return drones._replace(**{name: row.reshape(2, -1) for name, row in motion._asdict().items()})
+
+
+def _first_pair(motion: _Motion, radius: Array, alive: Array) -> tuple[Array, Array, Array]:
+    """The time of the next contact between two drones, and their indices."""
+    moving = motion[:4]
+    times = contact_time(*(v[:, None] - v for v in moving), radius[:, None] + radius)
+    earliest, partner = smallest(jnp.where(alive[:, None] & alive, times, jnp.inf))
+    rough, a = smallest(earliest)
+    b = partner[a]
+    exact = contact_time(*(v[a] - v[b] for v in moving), radius[a] + radius[b])
+    return jnp.where(jnp.isfinite(rough), exact, jnp.inf), a, b
+
+
+def _first_wall(motion: _Motion, bounds: Bounds) -> tuple[Array, Array, Array]:
+    """The time at which a drone's centre next meets a wall, its index, and whether that is a side wall."""
+
+    def time_to_wall(position: Array, velocity: Array, length: Array) -> Array:
+        room = length / 2 - jnp.where(velocity > 0, position, -position)
+        return jnp.where(velocity == 0, jnp.inf, room / jnp.abs(jnp.where(velocity == 0, 1, velocity)))
+
+    across, along = time_to_wall(motion.x, motion.vx, bounds.width), time_to_wall(motion.y, motion.vy, bounds.height)
+    _, first = smallest(jnp.minimum(across, along))
+    return jnp.minimum(across[first], along[first]), first, across[first] <= along[first]
+
+
+def _bounce_pair(motion: _Motion, weight: Array, a: Array, b: Array, happens: Array) -> _Motion:
+    dx, dy, dvx, dvy = (v[a] - v[b] for v in motion[:4])
+    distance = jnp.maximum(jnp.sqrt(dx * dx + dy * dy), 1)
+    ux, uy = dx / distance, dy / distance
+    impulse = PUSH - 2 * (dvx * ux + dvy * uy) * weight[a] * weight[b] / (weight[a] + weight[b])
+    index = jnp.arange(weight.size)
+    involved = happens & ((index == a) | (index == b))
+    kick = jnp.where(involved, jnp.where(index == a, impulse, -impulse) / weight, 0)
+    return motion._replace(vx=motion.vx + kick * ux, vy=motion.vy + kick * uy, stunned=motion.stunned | involved)
+
+
+def _bounce_wall(motion: _Motion, drone: Array, sideways: Array, happens: Array) -> _Motion:
+    involved = happens & (jnp.arange(motion.x.size) == drone)
+    return motion._replace(
+        vx=jnp.where(involved & sideways, -motion.vx, motion.vx),
+        vy=jnp.where(involved & ~sideways, -motion.vy, motion.vy),
+        stunned=motion.stunned | involved,
+    )

@@ -1,0 +1,54 @@
+"""What the engine takes for one step: each drone's orders, and the step's random numbers."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl.envs.codecraft.bodies import Modules
+from jaxmarl.envs.codecraft.state import State
+
+BUILD_DISTANCE = 110.0
+
+
+class Goal(NamedTuple):
+    """A point to drive to, [2, D] each. Drones with one re-aim on every tick and stop `short_by` before it."""
+
+    given: Array
+    x: Array
+    y: Array
+    short_by: Array
+
+
+class Orders(NamedTuple):
+    """One step's orders, [2, D] each, with `NONE` for no slot. The engine ignores any that cannot be carried out.
+
+    A task in which no drone ever deposits or drives to a point gives `None` for that order, and pays nothing for it.
+    """
+
+    drive: Array  # bool: turn to `heading`, then move; otherwise halt
+    heading: Array  # radians in [0, 2 pi)
+    fire_at: Array  # an enemy slot
+    build: Modules  # all zero to build nothing
+    harvest: Array  # a crystal
+    give_to: Array | None = None  # an ally's slot
+    goal: Goal | None = None  # where given, it replaces `drive` and `heading`
+
+
+class Luck(NamedTuple):
+    """Every random number of a step. The engine draws none itself, so a recorded game can be replayed."""
+
+    site_dx: Array  # [2, D]: where a drone ordered now would appear, from its builder
+    site_dy: Array
+    price: Array  # [2, D] in [0, 1): rounds a fractional price
+    claim: Array  # [2, D] in [0, 1): the lowest takes a crystal from an equally near rival
+    damage: Array  # [2, M] in [0, 1): rounds fractional damage
+
+
+def draw_luck(state: State, key: Array) -> Luck:
+    slots = state.drones.alive.shape[-1]
+    rolls = jax.random.uniform(key, (2, 3 * slots + state.missiles.life.shape[-1]))
+    turns, price, claim, damage = jnp.split(rolls, [slots, 2 * slots, 3 * slots], axis=-1)
+    angle = 2 * jnp.pi * turns
+    return Luck(BUILD_DISTANCE * jnp.cos(angle), BUILD_DISTANCE * jnp.sin(angle), price, claim, damage)

@@ -1,0 +1,103 @@
+"""What every environment offers. P is the number of players, U the units each commands, N the actions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+class Observation(NamedTuple):
+    agents: Any  # pytree [P, ...]: what each player sees
+    world: Any  # pytree [teams, ...] or None: what only a critic may see
+    mask: Array  # bool [P, *U, N]: legal actions, never all false
+    active: Array  # bool [P, *U]: false for dead or empty slots
+
+
+class TimeStep(NamedTuple):
+    obs: Observation  # the true successor, also on the last step
+    reward: Array  # float [P]
+    terminated: Array  # bool []: the game is over, and no reward follows
+    truncated: Array  # bool []: the game was cut short, and its last state still has a value
+    info: dict[str, Array]  # float [P] each: figures of the episode so far, read when it ends
+
+    @property
+    def ended(self) -> Array:
+        return self.terminated | self.truncated
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The fixed shapes of an environment."""
+
+    team_of: tuple[int, ...]  # the team of each player, counted from 0
+    units: tuple[int, ...]  # U: empty where a player is one unit
+    actions: int  # N
+    max_steps: int
+    observation: Observation  # of `jax.ShapeDtypeStruct`
+
+    @property
+    def players(self) -> int:
+        return len(self.team_of)
+
+    @property
+    def teams(self) -> int:
+        return max(self.team_of) + 1
+
+
+class Script(NamedTuple):
+    """A built-in opponent. It gives commands for every player, and `Versus` keeps those of the side it plays."""
+
+    act: Callable[[Any, Any, Array], tuple[Any, Any]]  # (memory, state, key) -> (memory, commands [P, ...])
+    initial_memory: Any = ()
+
+
+class Environment(ABC):
+    """One game, as pure functions. Subclasses are frozen dataclasses whose fields fix every shape.
+
+    The caller compiles and batches them, with `jax.jit` and `jax.vmap`.
+    """
+
+    version: ClassVar[int] = 1  # rises when a change of rules makes results incomparable
+
+    @property
+    @abstractmethod
+    def spec(self) -> Spec: ...
+
+    @abstractmethod
+    def reset(self, key: Array, params: Any = None) -> tuple[Any, Observation]:
+        """A new game. `params` are arrays that may change from game to game without recompiling."""
+
+    @abstractmethod
+    def observe(self, state: Any) -> Observation: ...
+
+    @abstractmethod
+    def step(self, state: Any, action: Array, key: Array) -> tuple[Any, TimeStep]:
+        """Play `action`, int [P, *U]. Never resets."""
+
+    def commands(self, state: Any, action: Array) -> Any:
+        """`action` in the form that scripts use, a pytree [P, ...]. Override where they have finer control."""
+        return action
+
+    def execute(self, state: Any, commands: Any, key: Array) -> tuple[Any, TimeStep]:
+        """`step`, from `commands`."""
+        return self.step(state, commands, key)
+
+    @property
+    def scripts(self) -> Mapping[str, Script]:
+        """The built-in opponents, by name."""
+
+        def act_randomly(memory: Any, state: Any, key: Array) -> tuple[Any, Any]:
+            return memory, self.commands(state, random_action(self.observe(state).mask, key))
+
+        return {"random": Script(act_randomly)}
+
+
+def random_action(mask: Array, key: Array) -> Array:
+    """A uniformly random legal action, int [...], for each row of `mask`, bool [..., N]."""
+    rank = jax.random.uniform(key, mask.shape[:-1]) * mask.sum(-1)
+    legal_so_far = mask.astype(jnp.float32) @ jnp.triu(jnp.ones((mask.shape[-1],) * 2))
+    return jnp.sum(legal_so_far <= rank[..., None], axis=-1)

@@ -1,0 +1,122 @@
+"""Finding the library's YAML files, and reading YAML as people save it."""
+
+import codecs
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from jaxmarl.options import InputError
+
+MAX_BYTES = 100_000
+MAX_DEPTH = 16
+
+
+def _data_folder(installed_name: str, checkout_name: str) -> Path:
+    package = Path(__file__).resolve().parent
+    installed = package / installed_name
+    return installed if installed.is_dir() else package.parent / checkout_name
+
+
+CONFIGS = _data_folder("configs", "configs")
+SCENARIOS = _data_folder("scenarios", "envs")
+
+
+def names_in(folder: Path) -> list[str]:
+    """The names of a folder's YAML files."""
+    return sorted(path.stem for path in folder.glob("*.yaml"))
+
+
+def is_yaml_path(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    """The mapping in a YAML file, whatever its Unicode encoding and line endings."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            raw = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(raw) > MAX_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a settings file. Is it the right file?")
+    text = _decode(raw)
+    try:
+        data = yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = "YAML does not allow tabs here; use spaces" if "'\\t'" in str(error.problem) else error.problem
+        raise InputError(f"{path}, line {line}: {cause}.") from None
+    except (yaml.YAMLError, ValueError):
+        raise InputError(f"{path} is not a YAML text file. Save it as UTF-8 text.") from None
+    if not isinstance(data, dict | None):
+        raise InputError(f"{path} should hold lines of the form 'key: value'.")
+    return data or {}
+
+
+def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """`over` laid on `base`. Groups of settings merge; anything else, a schedule included, is replaced whole."""
+    merged = dict(base)
+    for key, value in over.items():
+        both_groups = isinstance(value, Mapping) and isinstance(base.get(key), Mapping) and not is_schedule(value)
+        merged[key] = merge(base[key], value) if both_groups else value
+    return merged
+
+
+def is_schedule(value: Any) -> bool:
+    return isinstance(value, Mapping) and not value.keys().isdisjoint(("linear", "step", "cosine"))
+
+
+def _decode(raw: bytes) -> str:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = raw.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = raw.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = raw.decode("cp1252", errors="replace")
+    # Text pasted from a web page is often indented with no-break spaces.
+    return text.replace("\N{NO-BREAK SPACE}", " ")
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses what would be misread (a repeated key, a decimal comma) or could grow without bound (aliases)."""
+
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        mark = self.peek_event().start_mark
+        if self.check_event(yaml.AliasEvent):
+            raise _problem("aliases (*name) are not supported; write the value out", mark)
+        if self.depth == MAX_DEPTH:
+            raise _problem(f"settings nest more than {MAX_DEPTH} deep", mark)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, value in node.value:
+            if key.tag != "tag:yaml.org,2002:str":
+                raise _problem("a key should be a name, and numbers take a decimal point, not a comma", key.start_mark)
+            if key.value in seen:
+                raise _problem(f"'{key.value}' is given twice; keep one", key.start_mark)
+            if isinstance(value, yaml.ScalarNode) and re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", value.value):
+                raise _problem(f"'{value.value}' has a comma; write numbers like 0.5 or 25_000", value.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+    def construct_whole(self, node: Any) -> int:
+        # YAML 1.1 reads a leading zero as octal, which nobody who types `seed: 010` means.
+        digits = node.value.replace("_", "")
+        return int(digits) if re.fullmatch(r"[-+]?\d+", digits) else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
+
+
+def _problem(cause: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=cause, problem_mark=mark)

@@ -1,0 +1,104 @@
+"""Checked, frozen settings, and the one-sentence errors that bad ones get."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, TypeVar, dataclass_transform, get_args
+
+import pydantic
+from pydantic import BeforeValidator, Field
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """A mistake in what the user asked for. The message names the cause and the fix."""
+
+
+def number(value: Any) -> Any:
+    """Read a number as people type it (`25e6`, `1_000`), and refuse `true`, which Python would take for 1."""
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    if not isinstance(value, str):
+        return value
+    if re.fullmatch(r"[-+]?\d+(,\d+)+", value.strip()):
+        raise ValueError("write numbers without commas: 0.5 or 25_000")
+    try:
+        return float(value)
+    except ValueError:
+        raise ValueError("expected a number") from None
+
+
+def lower_case(value: Any) -> Any:
+    """Names are read in any case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, BeforeValidator(number)]
+Real = Annotated[float, BeforeValidator(number)]
+Count = Annotated[Whole, Field(ge=1)]
+Natural = Annotated[Whole, Field(ge=0)]
+Positive = Annotated[Real, Field(gt=0)]
+NonNegative = Annotated[Real, Field(ge=0)]
+Share = Annotated[Real, Field(ge=0, le=1)]
+Name = Annotated[str, BeforeValidator(lower_case)]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+def options(cls: type[T]) -> type[T]:
+    """Make `cls` a frozen, keyword-only dataclass that checks its fields and refuses unknown ones."""
+    config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
+    return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
+
+
+def build(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
+    """Build an `@options` class from plain data. Errors spell keys as the user does, after `prefix`."""
+    try:
+        return pydantic.TypeAdapter(cls).validate_python(dict(values))
+    except pydantic.ValidationError as error:
+        # A misspelt key also makes the right one go missing, and the misspelling is the cause.
+        problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
+        raise InputError(_explain(cls, problem, prefix)) from None
+
+
+def as_data(settings: Any) -> dict[str, Any]:
+    """The plain data from which `build` makes `settings` again."""
+    return pydantic.TypeAdapter(type(settings)).dump_python(settings, mode="json")
+
+
+def unknown(kind: str, name: Any, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among `valid`, with the nearest one that is."""
+    choices = sorted(valid)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {kind} '{name}'. {advice}")
+
+
+def _explain(cls: type, problem: Mapping[str, Any], prefix: str) -> str:
+    path = problem["loc"]
+    key = prefix + ".".join(map(str, path))
+    if problem["type"] in ("unexpected_keyword_argument", "invalid_key"):
+        parent = key.removesuffix(str(path[-1]))
+        return str(unknown("setting", key, (parent + name for name in _keys_at(cls, path[:-1]))))
+    if problem["type"] == "missing":
+        return f"{key} is missing. Give it a value."
+    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if problem["type"] == "dataclass_type":
+        reason = f"it is a group of settings ({', '.join(_keys_at(cls, path))})"
+    if not path or isinstance(problem["input"], Mapping):
+        return f"Bad settings in {key.rstrip('.') or 'this run'}: {reason}."
+    return f"Bad value {key}={problem['input']}: {reason}."
+
+
+def _keys_at(cls: Any, path: Iterable[str | int]) -> list[str]:
+    for part in path:
+        if isinstance(part, str):
+            cls = _dataclass_in({field.name: field.type for field in dataclasses.fields(cls)}[part])
+    return [field.name for field in dataclasses.fields(cls)]
+
+
+def _dataclass_in(annotation: Any) -> Any:
+    if isinstance(annotation, type) and dataclasses.is_dataclass(annotation):
+        return annotation
+    return next(filter(None, map(_dataclass_in, get_args(annotation))), None)
