@@ -1,9 +1,11 @@
 """Small array helpers that are much faster, or much shorter, than their textbook forms."""
 
+import math
 from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
@@ -32,6 +34,13 @@ def sum_before(values: Array) -> Array:
     """For each entry along a short last axis, the sum of the entries before it."""
     index = jnp.arange(values.shape[-1])
     return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
+
+
+def uniforms(key: Array, *shapes: tuple[int, ...]) -> list[Array]:
+    """An array of uniform numbers in [0, 1) for each shape, from one draw: every draw takes long to compile."""
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
+    parts = jnp.split(jax.random.uniform(key, (ends[-1],)), ends[:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def select(condition: ArrayLike, chosen: T, otherwise: T) -> T:

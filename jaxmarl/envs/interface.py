@@ -98,6 +98,5 @@ class Environment(ABC):
 
 def random_action(mask: Array, key: Array) -> Array:
     """A uniformly random legal action, int [...], for each row of `mask`, bool [..., N]."""
-    rank = jax.random.uniform(key, mask.shape[:-1]) * mask.sum(-1)
-    legal_so_far = mask.astype(jnp.float32) @ jnp.triu(jnp.ones((mask.shape[-1],) * 2))
-    return jnp.sum(legal_so_far <= rank[..., None], axis=-1)
+    rolls = jax.random.uniform(key, mask.shape[:-1])
+    return jnp.sum(jnp.cumsum(mask, axis=-1) <= (rolls * mask.sum(-1))[..., None], axis=-1)

@@ -7,8 +7,9 @@ from jax import Array, lax
 
 from jaxmarl.arrays import smallest
 from jaxmarl.envs.codecraft.bodies import Body
-from jaxmarl.envs.codecraft.geometry import contact_time
+from jaxmarl.envs.codecraft.geometry import contact_time, squared_distances
 from jaxmarl.envs.codecraft.state import Bounds, Drones
+from jaxmarl.packing import rarely
 
 PUSH = 8.0  # divided by a drone's weight, and added to an elastic bounce
 MAX_BOUNCES = 32  # in one tick of one game; after these, drones stay where they are until the next tick
@@ -25,24 +26,39 @@ class _Motion(NamedTuple):
 
 
 def travel(drones: Drones, body: Body, bounds: Bounds) -> Drones:
+    start = _Motion(*(getattr(drones, name).ravel() for name in _Motion._fields))
     alive, radius, weight = drones.alive.ravel(), body.radius.ravel(), body.weight.ravel()
+    straight = start._replace(x=start.x + start.vx, y=start.y + start.vy)
+    eventful = _may_touch(start, radius, alive) | ~bounds.contains(straight.x, straight.y).all()
+    motion = rarely(eventful, _bounce_through, straight, start, alive, radius, weight, bounds, chunks=16)
+    return drones._replace(**{name: row.reshape(2, -1) for name, row in motion._asdict().items()})
 
+
+def _may_touch(motion: _Motion, radius: Array, alive: Array) -> Array:
+    """Whether any drone could reach another in this tick. It errs towards yes, and is cheap."""
+    reach = radius + jnp.sqrt(motion.vx**2 + motion.vy**2)
+    # Empty slots are parked far apart, which is cheaper than masking every pair.
+    x = jnp.where(alive, motion.x, 1e6 * (1 + jnp.arange(alive.size)))
+    close = squared_distances(x, motion.y, x, motion.y) <= (reach[:, None] + reach) ** 2
+    return jnp.any(jnp.sum(close, axis=-1) > 1)  # each is close to itself
+
+
+def _bounce_through(start: _Motion, alive: Array, radius: Array, weight: Array, bounds: Bounds) -> _Motion:
     def to_next_bounce(carry: tuple[_Motion, Array, Array]) -> tuple[_Motion, Array, Array]:
         motion, time_left, bounces = carry
         pair_time, a, b = _first_pair(motion, radius, alive)
         wall_time, at_wall, sideways = _first_wall(motion, bounds)
         elapsed = jnp.minimum(time_left, jnp.minimum(pair_time, wall_time))
         x, y = bounds.clip(motion.x + elapsed * motion.vx, motion.y + elapsed * motion.vy)
-        motion = motion._replace(x=x, y=y)
-        motion = _bounce_pair(motion, weight, a, b, happens=pair_time == elapsed)
+        motion = _bounce_pair(motion._replace(x=x, y=y), weight, a, b, happens=pair_time == elapsed)
         motion = _bounce_wall(motion, at_wall, sideways, happens=(wall_time == elapsed) & (elapsed < time_left))
         return motion, time_left - elapsed, bounces + 1
 
-    start = _Motion(*(getattr(drones, name).ravel() for name in _Motion._fields))
-    motion, _, _ = lax.while_loop(
-        lambda carry: (carry[1] > 0) & (carry[2] <= MAX_BOUNCES), to_next_bounce, (start, jnp.float32(1), jnp.int32(0))
-    )
-    return drones._replace(**{name: row.reshape(2, -1) for name, row in motion._asdict().items()})
+    def unfinished(carry: tuple[_Motion, Array, Array]) -> Array:
+        _, time_left, bounces = carry
+        return (time_left > 0) & (bounces <= MAX_BOUNCES)
+
+    return lax.while_loop(unfinished, to_next_bounce, (start, jnp.float32(1), jnp.int32(0)))[0]
 
 
 def _first_pair(motion: _Motion, radius: Array, alive: Array) -> tuple[Array, Array, Array]:

@@ -11,6 +11,7 @@ from jaxmarl.envs.codecraft.bodies import MAX_MODULES, Body
 from jaxmarl.envs.codecraft.geometry import contact_time
 from jaxmarl.envs.codecraft.rules import round_by_chance
 from jaxmarl.envs.codecraft.state import NONE, SHIELD_TICKS, Bounds, Drones, Missiles, State, opposing
+from jaxmarl.packing import rarely
 
 LOCK_RANGE = 300.0
 COOLDOWN = 30
@@ -79,52 +80,66 @@ def recharge(drones: Drones, body: Body) -> Drones:
     )
 
 
-def home(missiles: Missiles, drones: Drones) -> Missiles:
+def fly_missiles(
+    missiles: Missiles, before: Drones, after: Drones, body: Body, bounds: Bounds, mean_damage: Array, roll: Array
+) -> tuple[Missiles, Drones, Hits]:
+    """One tick of flight and damage, while the drones move from `before` to `after`."""
+    zero = jnp.zeros_like(missiles.life)
+    quiet = (missiles, jnp.zeros_like(after.hull), Hits(zero + NONE, jnp.zeros_like(missiles.x), zero))
+    operands = (missiles, before, after, body, bounds, mean_damage, roll)
+    missiles, damage, hits = rarely(jnp.any(missiles.life > 0), _fly, quiet, *operands)
+    absorbed = jnp.minimum(damage, after.shield)
+    hull = jnp.maximum(after.hull - (damage - absorbed), 0)
+    return missiles, after._replace(shield=after.shield - absorbed, hull=hull, alive=after.alive & (hull > 0)), hits
+
+
+def _fly(
+    missiles: Missiles, before: Drones, after: Drones, body: Body, bounds: Bounds, mean_damage: Array, roll: Array
+) -> tuple[Missiles, Array, Hits]:
+    missiles = _home(missiles, before)
+    time, victim = _first_contact(missiles, before, after, body)
+    reached = jnp.minimum(time, 1)
+    on_map = bounds.contains(missiles.x + reached * missiles.vx, missiles.y + reached * missiles.vy)
+    touches = _in_flight(missiles) & (time <= 1) & on_map
+    damage = jnp.where(touches, round_by_chance(take(opposing(mean_damage), victim), roll), 0)
+    hits = _without_overkill(Hits(jnp.where(touches, victim, NONE), time, damage), before)
+
+    struck = opposing(hits.victim)[:, None] == jnp.arange(before.alive.shape[-1])[:, None]
+    damage_taken = jnp.sum(jnp.where(struck, opposing(hits.damage)[:, None], 0), axis=-1)
+    x, y = missiles.x + missiles.vx, missiles.y + missiles.vy
+    life = jnp.where((hits.victim != NONE) | ~bounds.contains(x, y), 0, jnp.maximum(missiles.life - 1, 0))
+    return missiles._replace(x=x, y=y, life=life), damage_taken, hits
+
+
+def _home(missiles: Missiles, drones: Drones) -> Missiles:
     """Aim each missile at its target. One whose target has died flies straight on."""
-    target = jnp.where(take(opposing(drones.alive), missiles.target), missiles.target, NONE)
-    dx, dy = take(opposing(drones.x), target) - missiles.x, take(opposing(drones.y), target) - missiles.y
+    alive, x, y = (take(opposing(values), missiles.target) for values in (drones.alive, drones.x, drones.y))
+    dx, dy = x - missiles.x, y - missiles.y
     distance = jnp.sqrt(dx * dx + dy * dy)
-    homing = _in_flight(missiles) & (target != NONE) & (distance >= 1e-4)
+    homing = _in_flight(missiles) & (missiles.target != NONE) & alive & (distance >= 1e-4)
     scale = MISSILE_SPEED / jnp.maximum(distance, 1e-4)
     return missiles._replace(
         vx=jnp.where(homing, scale * dx, missiles.vx), vy=jnp.where(homing, scale * dy, missiles.vy)
     )
 
 
-def find_hits(
-    missiles: Missiles, before: Drones, after: Drones, body: Body, bounds: Bounds, mean_damage: Array, roll: Array
-) -> Hits:
-    """The first enemy that each missile touches, while the drones move from `before` to `after`."""
+def _first_contact(missiles: Missiles, before: Drones, after: Drones, body: Body) -> tuple[Array, Array]:
+    """When each missile would first touch an enemy, and which."""
     enemy = (before.x, before.y, after.x - before.x, after.y - before.y)
     own = (missiles.x, missiles.y, missiles.vx, missiles.vy)
-    relative = (mine[..., None] - opposing(theirs)[:, None] for mine, theirs in zip(own, enemy, strict=True))
-    times = contact_time(*relative, opposing(body.radius)[:, None] + MISSILE_RADIUS)
-    time, victim = smallest(jnp.where(opposing(before.alive)[:, None], times, jnp.inf))
-    reached = jnp.minimum(time, 1)
-    on_map = bounds.contains(missiles.x + reached * missiles.vx, missiles.y + reached * missiles.vy)
-    touches = _in_flight(missiles) & (time <= 1) & on_map
-    damage = jnp.where(touches, round_by_chance(take(opposing(mean_damage), victim), roll), 0)
+    dx, dy, dvx, dvy = (mine[..., None] - opposing(theirs)[:, None] for mine, theirs in zip(own, enemy, strict=True))
+    times = contact_time(dx, dy, dvx, dvy, opposing(body.radius)[:, None] + MISSILE_RADIUS)
+    return smallest(jnp.where(opposing(before.alive)[:, None], times, jnp.inf))
 
-    # A missile that arrives after the fatal one finds nothing there, and flies on.
+
+def _without_overkill(hits: Hits, drones: Drones) -> Hits:
+    """A missile that arrives after the fatal one finds nothing there, and flies on."""
+    victim, time, damage = hits
     slot = jnp.arange(time.shape[-1])
     earlier = (time[:, None] < time[..., None]) | ((time[:, None] == time[..., None]) & (slot < slot[:, None]))
     damage_so_far = jnp.sum(jnp.where(earlier & (victim[:, None] == victim[..., None]), damage[:, None], 0), axis=-1)
-    lands = touches & (damage_so_far < take(opposing(before.hit_points), victim))
+    lands = damage_so_far < take(opposing(drones.hit_points), victim)
     return Hits(jnp.where(lands, victim, NONE), time, jnp.where(lands, damage, 0))
-
-
-def fly(missiles: Missiles, hits: Hits, bounds: Bounds) -> Missiles:
-    x, y = missiles.x + missiles.vx, missiles.y + missiles.vy
-    spent = (hits.victim != NONE) | ~bounds.contains(x, y)
-    return missiles._replace(x=x, y=y, life=jnp.where(spent, 0, jnp.maximum(missiles.life - 1, 0)))
-
-
-def take_damage(drones: Drones, hits: Hits) -> Drones:
-    struck = opposing(hits.victim)[:, None] == jnp.arange(drones.alive.shape[-1])[:, None]
-    damage = jnp.sum(jnp.where(struck, opposing(hits.damage)[:, None], 0), axis=-1)
-    absorbed = jnp.minimum(damage, drones.shield)
-    hull = jnp.maximum(drones.hull - (damage - absorbed), 0)
-    return drones._replace(shield=drones.shield - absorbed, hull=hull, alive=drones.alive & (hull > 0))
 
 
 def _in_flight(missiles: Missiles) -> Array:

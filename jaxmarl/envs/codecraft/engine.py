@@ -23,18 +23,16 @@ def advance(state: State, orders: Orders, luck: Luck) -> tuple[State, combat.Hit
         drones = resources.offer_stock(drones, body, orders.give_to)
     start = start._replace(drones=drones)
     course = steering.course_by_heading(orders, body)
-    mean_damage = damage_per_hit(drones.modules, state.rules)
+    damage = damage_per_hit(drones.modules, state.rules)
 
     def tick(carry: tuple[State, Crystals], _: None) -> tuple[tuple[State, Crystals], combat.Hits]:
         now, claimed = carry
-        missiles = combat.home(now.missiles, now.drones)
         drones, claimed, finished = _run_modules(now.drones, body, claimed, deposits=orders.give_to is not None)
         aim = course if orders.goal is None else steering.course_to_goal(course, orders.goal, drones, body, now.bounds)
         drones = steering.steer(drones, body, aim)
         moved = collisions.travel(drones, body, now.bounds)
-        hits = combat.find_hits(missiles, drones, moved, body, now.bounds, mean_damage, luck.damage)
-        drones = construction.spawn(combat.take_damage(moved, hits), finished)
-        after = now._replace(tick=now.tick + 1, drones=drones, missiles=combat.fly(missiles, hits, now.bounds))
+        missiles, drones, hits = combat.fly_missiles(now.missiles, drones, moved, body, now.bounds, damage, luck.damage)
+        after = now._replace(tick=now.tick + 1, drones=construction.spawn(drones, finished), missiles=missiles)
         return select(now.over, carry, (after, claimed)), hits._replace(victim=jnp.where(now.over, NONE, hits.victim))
 
     claimed = resources.crystals_at(start.crystals, drones.crystal)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from pydantic import AfterValidator, Field
 
@@ -70,7 +71,7 @@ class CodeCraft(Environment):
     rules: RuleOptions = RuleOptions()
     reward: scoring.Reward = scoring.Reward()
     max_drones: Annotated[Count, Field(le=128)] = 16  # for each side
-    max_missiles: Annotated[Count, Field(le=512)] = 32  # in flight, for each side
+    max_missiles: Annotated[Count, Field(le=512)] = 16  # in flight, for each side
 
     def __post_init__(self) -> None:
         room = STORAGE_PER_MODULE * module_counts(self.starting_drone)[0]
@@ -99,14 +100,9 @@ class CodeCraft(Environment):
 
     def reset(self, key: Array, params: Params | None = None) -> tuple[State, Observation]:
         params = self.default_params if params is None else params
-        choice_key, map_key, spawn_key = jax.random.split(key, 3)
-        level_roll, symmetry_roll = jax.random.uniform(choice_key, (2,))
-        level = jnp.floor(level_roll * (params.hardness + 1)) if self.randomize else params.hardness
-        level = jnp.minimum(level, len(self.levels) - 1).astype(jnp.int32)
-        bounds, crystals = maps.draw_map(self.levels, level, symmetry_roll < params.symmetry, map_key)
-
-        first = jnp.broadcast_to(jnp.arange(self.max_drones) == 0, (2, self.max_drones))
-        x, y = (first * position[:, None] for position in maps.opposite_spawns(bounds, spawn_key))
+        bounds, crystals, *spawn = maps.draw_map(self.levels, params.hardness, self.randomize, params.symmetry, key)
+        first = np.broadcast_to(np.arange(self.max_drones) == 0, (2, self.max_drones))
+        x, y = (first * position[:, None] for position in spawn)
         modules = Modules(*(first * count for count in modules_of([self.starting_drone])))
         drones = new_drones(modules, x, y, max(constructors for _, _, constructors, _, _ in self._kinds))
         drones = drones._replace(stock=first * jnp.int32(self.starting_resources))

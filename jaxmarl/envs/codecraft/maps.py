@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 from pydantic import Field
 
+from jaxmarl.arrays import uniforms
 from jaxmarl.envs.codecraft.geometry import squared_distances
 from jaxmarl.envs.codecraft.state import Bounds, Crystals
 from jaxmarl.options import Count, Whole, options
@@ -44,21 +45,32 @@ class _Plan(NamedTuple):
     richness: Array
 
 
-def draw_map(levels: Sequence[Level], level: Array, symmetric: Array, key: Array) -> tuple[Bounds, Crystals]:
-    """The map `levels[level]`, with as many crystal slots as the richest level needs."""
-    centre_key, crystal_key = jax.random.split(key)
-    bounds = Bounds(*jnp.array([(each.width, each.height) for each in levels], jnp.float32)[level])
-    slots = max(1, *(each.crystal_slots for each in levels))
-    plan = _Plan(*jnp.asarray(np.stack([_plan(each, slots) for each in levels]))[level])
-    centres = _cluster_centres(max(1, *(len(each.clusters) for each in levels)), bounds, centre_key)
-    crystals = _scatter_crystals(plan, centres, symmetric, crystal_key)
-    return bounds, Crystals(*bounds.clip(crystals.x, crystals.y), crystals.size)
+class Map(NamedTuple):
+    bounds: Bounds
+    crystals: Crystals
+    spawn_x: Array  # [2]
+    spawn_y: Array
 
 
-def opposite_spawns(bounds: Bounds, key: Array) -> tuple[Array, Array]:
-    """x and y, [2] each: opposite points of an ellipse just inside the walls."""
-    angle = jax.random.uniform(key, maxval=2 * jnp.pi)
-    side = jnp.array([1.0, -1.0])
+def draw_map(levels: Sequence[Level], hardness: Array, randomize: bool, symmetry: Array, key: Array) -> Map:
+    """A map of level `hardness`, or of any up to it, with as many crystal slots as the richest level needs."""
+    slots = max(1, *(level.crystal_slots for level in levels))
+    clusters = max(1, *(len(level.clusters) for level in levels))
+    (level_roll, symmetry_roll, spawn_roll), centre_rolls, scale_rolls, crystal_rolls = uniforms(
+        key, (3,), (2, clusters, CENTRE_TRIES), (slots,), (3, slots, CRYSTAL_TRIES)
+    )
+    index = jnp.floor(level_roll * (hardness + 1)).astype(jnp.int32) if randomize else hardness
+    index = jnp.minimum(index, len(levels) - 1)
+    bounds = Bounds(*jnp.array([(level.width, level.height) for level in levels], jnp.float32)[index])
+    plan = _Plan(*jnp.asarray(np.stack([_plan(level, slots) for level in levels]))[index])
+    tries = _crystal_tries(plan, _cluster_centres(bounds, centre_rolls), scale_rolls, crystal_rolls)
+    crystals = _place_crystals(plan, tries, symmetric=symmetry_roll < symmetry)
+    return Map(bounds, Crystals(*bounds.clip(crystals.x, crystals.y), crystals.size), *_spawns(bounds, spawn_roll))
+
+
+def _spawns(bounds: Bounds, roll: Array) -> tuple[Array, Array]:
+    """Opposite points of an ellipse just inside the walls."""
+    angle, side = 2 * jnp.pi * roll, jnp.array([1.0, -1.0])
     x, y = (bounds.width / 2 - SPAWN_MARGIN) * jnp.sin(angle), (bounds.height / 2 - SPAWN_MARGIN) * jnp.cos(angle)
     return side * x, side * y
 
@@ -72,9 +84,9 @@ def _plan(level: Level, slots: int) -> np.ndarray:
     return np.array(rows + [(0, 0, 0, 1)] * (slots - len(rows)), np.int32).T
 
 
-def _cluster_centres(count: int, bounds: Bounds, key: Array) -> Array:
-    """[count, 3]: each cluster's x, y and spread. Every draw shrinks the spread, so a crowded map still fills."""
-    across, along = jax.random.uniform(key, (2, count, CENTRE_TRIES))
+def _cluster_centres(bounds: Bounds, rolls: Array) -> Array:
+    """[clusters, 3]: each cluster's x, y and spread. Every draw shrinks the spread, so a crowded map still fills."""
+    (across, along), count = rolls, rolls.shape[1]
     index = jnp.arange(count)
     x = 0.375 * bounds.width * across * jnp.where(index % 2 == 0, 1, -1)[:, None]
     y = 0.75 * bounds.height * (along - 0.5)
@@ -88,15 +100,17 @@ def _cluster_centres(count: int, bounds: Bounds, key: Array) -> Array:
     return lax.fori_loop(0, count, place, jnp.zeros((count, 3)))
 
 
-def _scatter_crystals(plan: _Plan, centres: Array, symmetric: Array, key: Array) -> Crystals:
-    slots = plan.cluster.size
-    offset_key, scale_key = jax.random.split(key)
+def _crystal_tries(plan: _Plan, centres: Array, scale_rolls: Array, rolls: Array) -> Crystals:
+    """[C, tries]: normally distributed round their cluster's centre, and smaller the farther out they are."""
     centre_x, centre_y, spread = centres[plan.cluster].T[..., None]
-    dx, dy = spread * jax.random.normal(offset_key, (2, slots, CRYSTAL_TRIES))
-    rolls = jax.random.uniform(scale_key, (slots, 1 + CRYSTAL_TRIES))
-    cluster_scale = (jnp.floor(rolls[:, 0] * plan.richness) + 1)[jnp.arange(slots) - plan.rank]
-    sizes = jnp.floor(3 * cluster_scale[:, None] * rolls[:, 1:] * jnp.exp(-(dx**2 + dy**2) / 200_000)) + 1
-    tries = Crystals(centre_x + dx, centre_y + dy, sizes.astype(jnp.int32))
+    distance, angle = spread * jnp.sqrt(-2 * jnp.log(1 - rolls[0])), 2 * jnp.pi * rolls[1]
+    cluster_scale = (jnp.floor(scale_rolls * plan.richness) + 1)[jnp.arange(plan.rank.size) - plan.rank]
+    sizes = jnp.floor(3 * cluster_scale[:, None] * rolls[2] * jnp.exp(-(distance**2) / 200_000)) + 1
+    return Crystals(centre_x + distance * jnp.cos(angle), centre_y + distance * jnp.sin(angle), sizes.astype(jnp.int32))
+
+
+def _place_crystals(plan: _Plan, tries: Crystals, symmetric: Array) -> Crystals:
+    """Each slot's first try that keeps its distance from the rest of its cluster. Every miss shrinks that distance."""
 
     def place(slot: Array, carry: tuple[Crystals, Array]) -> tuple[Crystals, Array]:
         placed, gap = carry
@@ -112,8 +126,8 @@ def _scatter_crystals(plan: _Plan, centres: Array, symmetric: Array, key: Array)
         return placed, jnp.where(mirrors, gap, gaps[pick])
 
     empty = jax.tree.map(lambda values: jnp.zeros_like(values[:, 0]), tries)
-    return lax.fori_loop(0, slots, place, (empty, jnp.float32(0)))[0]
+    return lax.fori_loop(0, plan.rank.size, place, (empty, jnp.float32(0)))[0]
 
 
 def _first_clear(crowded: Array) -> Array:
-    return jnp.argmin(crowded.at[-1].set(False))
+    return jnp.min(jnp.where(crowded, crowded.size - 1, jnp.arange(crowded.size)))

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl.arrays import uniforms
 from jaxmarl.envs.codecraft.bodies import Modules
 from jaxmarl.envs.codecraft.state import State
 
@@ -47,8 +47,7 @@ class Luck(NamedTuple):
 
 
 def draw_luck(state: State, key: Array) -> Luck:
-    slots = state.drones.alive.shape[-1]
-    rolls = jax.random.uniform(key, (2, 3 * slots + state.missiles.life.shape[-1]))
-    turns, price, claim, damage = jnp.split(rolls, [slots, 2 * slots, 3 * slots], axis=-1)
+    drones, missiles = state.drones.alive.shape, state.missiles.life.shape
+    turns, price, claim, damage = uniforms(key, drones, drones, drones, missiles)
     angle = 2 * jnp.pi * turns
     return Luck(BUILD_DISTANCE * jnp.cos(angle), BUILD_DISTANCE * jnp.sin(angle), price, claim, damage)

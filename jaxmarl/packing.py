@@ -1,0 +1,102 @@
+"""Computing on the rows that matter, with fixed shapes.
+
+Most drone slots are empty, and in most ticks most games have no collision. The rows that need work are packed
+together and taken a fixed-size chunk at a time, in a loop whose length follows their number. None is ever dropped.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.arrays import select
+
+T = TypeVar("T")
+
+
+def rows_at(tree: T, rows: Array) -> T:
+    """`leaf[rows]` for every leaf. The indices that pad a last chunk read the last row."""
+    return jax.tree.map(lambda leaf: leaf.at[rows].get(mode="clip"), tree)
+
+
+def map_live(function: Callable[[Any, Any, Array], T], learned: Any, data: Any, live: Array, chunks: int = 16) -> T:
+    """`function(learned, data, rows)`, [len(rows), ...], for the rows where `live`, bool [R], and zeros elsewhere.
+
+    Gradients reach `learned` but not `data`. `function` must not close over traced arrays. A chunk is one in
+    `chunks` of the R rows.
+    """
+    return _map_live(function, _chunk_size(live.size, chunks), learned, data, live)
+
+
+def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: Any, chunks: int = 8) -> T:
+    """`function(*operands) if needed else otherwise`, which under `vmap` runs only for the games that need it.
+
+    A `cond` under `vmap` would run `function` for every game. `function` must not close over traced arrays.
+    """
+
+    @jax.custom_batching.custom_vmap
+    def one_game(needed: Array, otherwise: T, operands: Any) -> T:
+        return select(needed, function(*operands), otherwise)
+
+    @one_game.def_vmap
+    def many_games(games: int, batched: Any, *arguments: Any) -> tuple[T, Any]:
+        def spread(leaf: Array, has_axis: bool) -> Array:
+            return leaf if has_axis else jnp.broadcast_to(leaf, (games, *leaf.shape))
+
+        needed, otherwise, operands = jax.tree.map(spread, list(arguments), list(batched))
+
+        def run_chunk(rows: Array, results: T) -> T:
+            return _put(results, rows, jax.vmap(function)(*rows_at(operands, rows)))
+
+        results = _fold_chunks(run_chunk, otherwise, needed, _chunk_size(games, chunks))
+        return results, jax.tree.map(lambda _: True, results)
+
+    return one_game(needed, otherwise, operands)
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0, 1))
+def _map_live(function: Callable[..., T], size: int, learned: Any, data: Any, live: Array) -> T:
+    function = jax.jit(function)  # so that it is traced once
+    shapes = jax.eval_shape(function, learned, data, jnp.zeros(size, jnp.int32))
+    zeros = jax.tree.map(lambda leaf: jnp.zeros((live.size, *leaf.shape[1:]), leaf.dtype), shapes)
+    return _fold_chunks(lambda rows, results: _put(results, rows, function(learned, data, rows)), zeros, live, size)
+
+
+def _forward(function: Callable[..., T], size: int, *arguments: Any) -> tuple[T, Any]:
+    return _map_live(function, size, *arguments), arguments
+
+
+def _backward(function: Callable[..., Any], size: int, arguments: Any, cotangent: Any) -> tuple[Any, None, None]:
+    # A loop of unknown length cannot keep its activations, so each chunk computes them again.
+    learned, data, live = arguments
+
+    def add_chunk(rows: Array, total: Any) -> Any:
+        _, pull_back = jax.vjp(lambda learned: function(learned, data, rows), learned)
+        (gradient,) = pull_back(jax.tree.map(lambda leaf: leaf.at[rows].get(mode="fill", fill_value=0), cotangent))
+        return jax.tree.map(jnp.add, total, gradient)
+
+    return _fold_chunks(add_chunk, jax.tree.map(jnp.zeros_like, learned), live, size), None, None
+
+
+_map_live.defvjp(_forward, _backward)
+
+
+def _chunk_size(rows: int, chunks: int) -> int:
+    # An accelerator has lanes to spare, and pays instead for each pass of the loop.
+    return -(-rows // (chunks if jax.default_backend() == "cpu" else 2))
+
+
+def _fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: int) -> T:
+    """Fold `step` over the live rows' indices, `size` at a time. The last chunk is padded with R, one past the end."""
+    count = jnp.cumsum(live)
+    padding = jnp.full(-(-live.size // size) * size, live.size, jnp.int32)
+    order = padding.at[jnp.where(live, count - 1, padding.size)].set(jnp.arange(live.size), mode="drop")
+    order = order.reshape(-1, size)
+    return lax.fori_loop(0, (count[-1] + size - 1) // size, lambda chunk, carry: step(order[chunk], carry), initial)
+
+
+def _put(tree: T, rows: Array, values: T) -> T:
+    return jax.tree.map(lambda leaf, new: leaf.at[rows].set(new, mode="drop"), tree, values)
