@@ -56,3 +56,17 @@ def select(condition: ArrayLike, chosen: T, otherwise: T) -> T:
 def merge_axes(tree: T, count: int) -> T:
     """Flatten the first `count` axes of every leaf into one."""
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[count:]), tree)
+
+
+def total_over_devices(tree: T, axis_name: str | None) -> T:
+    """The sum over the devices of `axis_name`; with `None` there is only this one."""
+    return tree if axis_name is None else lax.psum(tree, axis_name)
+
+
+def device_count(axis_name: str | None) -> int:
+    return 1 if axis_name is None else lax.axis_size(axis_name)
+
+
+def key_of_device(key: Array, axis_name: str | None) -> Array:
+    """A different key on each device."""
+    return jax.random.fold_in(key, 0 if axis_name is None else lax.axis_index(axis_name))

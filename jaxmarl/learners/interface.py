@@ -1,0 +1,72 @@
+"""What every learner offers the runner."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl.envs.interface import Observation
+
+_WORD = 2**30
+
+
+class Policy(NamedTuple):
+    """A way to play, as pure functions. Observations and actions may have any leading batch axes."""
+
+    initial_carry: Callable[[tuple[int, ...]], Any]  # batch shape -> the memory at the start of an episode
+    act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
+
+
+class Mean(NamedTuple):
+    """A metric as a sum and a count, which add up rightly over minibatches, devices and iterations."""
+
+    total: Array
+    weight: Array
+
+    @classmethod
+    def of(cls, values: Any, where: Any = True) -> "Mean":
+        values, where = jnp.broadcast_arrays(jnp.asarray(values, jnp.float32), where)
+        return cls(jnp.sum(jnp.where(where, values, 0)), jnp.sum(where, dtype=jnp.float32))
+
+    @property
+    def value(self) -> Array:
+        return self.total / jnp.maximum(self.weight, 1)
+
+
+Metrics = dict[str, Mean]
+
+
+class StepCount(NamedTuple):
+    """A count in two int32 words, because runs pass 2**31 steps. `int(count)` reads it on the host."""
+
+    high: Array
+    low: Array
+
+    @classmethod
+    def of(cls, steps: int) -> "StepCount":
+        return cls(*map(jnp.int32, divmod(steps, _WORD)))
+
+    def plus(self, steps: int | Array) -> "StepCount":
+        """`steps` must be below 2**30."""
+        carry, low = jnp.divmod(self.low + steps, _WORD)
+        return StepCount(self.high + carry, low)
+
+    def as_float(self) -> Array:
+        return self.high.astype(jnp.float32) * _WORD + self.low
+
+    def __int__(self) -> int:
+        return int(self.high) * _WORD + int(self.low)
+
+
+class Learner(NamedTuple):
+    """An algorithm tied to an environment.
+
+    `shared` is the same on every device, and has a field `steps`, a `StepCount`. Every leaf of `local` is split over
+    the devices along its first axis. Each device is given the same key, and derives its own.
+    """
+
+    init: Callable[[Array], tuple[Any, Any]]  # key -> (shared, local)
+    step: Callable[[Any, Any, Array, Array], tuple[Any, Any, Metrics]]  # (shared, local, key, iteration) -> ...
+    policy: Callable[[Any], Policy]  # shared -> Policy
+    steps_per_iteration: int

@@ -1,0 +1,26 @@
+"""Returns and advantages. All arrays are [time, ...]."""
+
+import chex
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+
+def discounted_sum(values: Array, discount: Array) -> Array:
+    """y[t] = values[t] + discount[t] * y[t + 1], with nothing after the last step."""
+
+    def back(later: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
+        total = now[0] + now[1] * later
+        return total, total
+
+    return lax.scan(back, jnp.zeros_like(values[0]), (values, discount), reverse=True)[1]
+
+
+def advantages(
+    reward: Array, value: Array, next_value: Array, terminated: Array, ended: Array, gamma: ArrayLike, lam: ArrayLike
+) -> Array:
+    """Generalised advantage estimates (Schulman et al. 2016). `next_value` is that of each step's true successor."""
+    chex.assert_equal_shape([reward, value, next_value, terminated, ended])
+    # A time limit ends the trace, but the state it cut off still has a value.
+    delta = reward + gamma * jnp.where(terminated, 0.0, next_value) - value
+    return discounted_sum(delta, jnp.where(ended, 0.0, jnp.multiply(gamma, lam)))

@@ -1,0 +1,98 @@
+"""Playing a batch of G games for a fixed number of steps, restarting each as it ends."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.arrays import select
+from jaxmarl.envs.interface import Environment, Observation, TimeStep
+from jaxmarl.learners.interface import Mean, Metrics
+
+_NEVER = jnp.iinfo(jnp.int32).max
+
+
+class Games(NamedTuple):
+    """Games in progress, [G, ...] each."""
+
+    state: Any
+    obs: Observation
+    carry: Any  # the actor's memory
+    age: Array  # steps since the game began
+    cut_at: Array  # the age at which it is truncated, if it lasts
+    earned: Array  # [G, P]: the return so far
+
+
+class Actor(NamedTuple):
+    """How a learner plays, and what it notes down for later."""
+
+    act: Callable[[Any, Observation, Array], tuple[Any, Array, Any]]  # (carry, obs, key) -> (carry, action, notes)
+    # (carry, timestep, is the rollout's last step) -> notes on the true successor, which a restart would discard
+    review: Callable[[Any, TimeStep, Array], Any]
+    initial_carry: Any = ()  # [G, ...]
+
+
+class Transition(NamedTuple):
+    """[time, G, ...] each."""
+
+    obs: Observation
+    action: Array
+    reward: Array
+    terminated: Array
+    ended: Array  # terminated or truncated
+    notes: Any
+    review: Any
+
+
+class _Spares(NamedTuple):
+    """One unused start for each game, where `fresh`."""
+
+    games: Games
+    fresh: Array
+
+
+def start(env: Environment, key: Array, count: int, carry: Any = ()) -> Games:
+    """New games, each cut short at a different age so that the batch does not march through its episodes in step."""
+    games = _new_games(env, key, count, carry)
+    return games._replace(cut_at=jnp.ceil(env.spec.max_steps * (jnp.arange(count) + 1) / count).astype(jnp.int32))
+
+
+def collect(env: Environment, actor: Actor, games: Games, key: Array, length: int) -> tuple[Games, Transition, Metrics]:
+    """Play `length` steps. The metrics describe the whole episodes that ended meanwhile, averaged over the players."""
+    count = len(games.age)
+
+    def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[Any, tuple[Transition, Metrics]]:
+        (games, spares), (keys, is_last) = carry, inputs
+        memory, action, notes = actor.act(games.carry, games.obs, keys[0])
+        state, timestep = jax.vmap(env.step)(games.state, action, keys[2:])
+        after = Games(state, timestep.obs, memory, games.age + 1, games.cut_at, games.earned + timestep.reward)
+        metrics = _episode_metrics(after, timestep)
+        timestep = timestep._replace(truncated=timestep.truncated | (after.age >= after.cut_at))
+        review = actor.review(memory, timestep, is_last)
+        transition = Transition(games.obs, action, timestep.reward, timestep.terminated, timestep.ended, notes, review)
+
+        # Drawing a map is costly, so starts are drawn for the whole batch, and only when a game has none left.
+        spares = lax.cond(
+            jnp.any(timestep.ended & ~spares.fresh),
+            lambda: _Spares(_new_games(env, keys[1], count, actor.initial_carry), jnp.ones(count, bool)),
+            lambda: spares,
+        )
+        games = select(timestep.ended, spares.games, after)
+        return (games, spares._replace(fresh=spares.fresh & ~timestep.ended)), (transition, metrics)
+
+    inputs = (jax.random.split(key, (length, 2 + count)), jnp.arange(length) == length - 1)
+    (games, _), (transitions, metrics) = lax.scan(step, (games, _Spares(games, jnp.zeros(count, bool))), inputs)
+    return games, transitions, jax.tree.map(jnp.sum, metrics)
+
+
+def _new_games(env: Environment, key: Array, count: int, carry: Any) -> Games:
+    state, obs = jax.vmap(env.reset)(jax.random.split(key, count))
+    age = jnp.zeros(count, jnp.int32)
+    return Games(state, obs, carry, age, age + _NEVER, jnp.zeros((count, env.spec.players), jnp.float32))
+
+
+def _episode_metrics(games: Games, timestep: TimeStep) -> Metrics:
+    figures = {"return": games.earned, "length": games.age[:, None], **timestep.info}
+    return {f"episode/{name}": Mean.of(values.mean(-1), timestep.ended) for name, values in figures.items()}
