@@ -52,14 +52,17 @@ def options(cls: type[T]) -> type[T]:
     return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
 
 
-def build(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
-    """Build an `@options` class from plain data. Errors spell keys as the user does, after `prefix`."""
+def build(cls: type[T], values: Mapping[str, Any], prefix: str = "", also_valid: tuple[str, ...] = ()) -> T:
+    """Build an `@options` class from plain data. Errors spell keys as the user does, after `prefix`.
+
+    `also_valid` are keys that the caller handles itself, and that a misspelling may have meant.
+    """
     try:
         return pydantic.TypeAdapter(cls).validate_python(dict(values))
     except pydantic.ValidationError as error:
         # A misspelt key also makes the right one go missing, and the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
-        raise InputError(_explain(cls, problem, prefix)) from None
+        raise InputError(_explain(cls, problem, prefix, also_valid)) from None
 
 
 def as_data(settings: Any) -> dict[str, Any]:
@@ -67,20 +70,20 @@ def as_data(settings: Any) -> dict[str, Any]:
     return pydantic.TypeAdapter(type(settings)).dump_python(settings, mode="json")
 
 
-def unknown(kind: str, name: Any, valid: Iterable[str]) -> InputError:
+def unknown(kind: str, name: Any, valid: Iterable[str], prefix: str = "") -> InputError:
     """The error for a name that is not among `valid`, with the nearest one that is."""
     choices = sorted(valid)
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
-    return InputError(f"Unknown {kind} '{name}'. {advice}")
+    advice = f"Did you mean '{prefix}{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {kind} '{prefix}{name}'. {advice}")
 
 
-def _explain(cls: type, problem: Mapping[str, Any], prefix: str) -> str:
+def _explain(cls: type, problem: Mapping[str, Any], prefix: str, also_valid: tuple[str, ...]) -> str:
     path = problem["loc"]
     key = prefix + ".".join(map(str, path))
     if problem["type"] in ("unexpected_keyword_argument", "invalid_key"):
         parent = key.removesuffix(str(path[-1]))
-        return str(unknown("setting", key, (parent + name for name in _keys_at(cls, path[:-1]))))
+        return str(unknown("setting", path[-1], [*_keys_at(cls, path[:-1]), *also_valid * (len(path) == 1)], parent))
     if problem["type"] == "missing":
         return f"{key} is missing. Give it a value."
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")

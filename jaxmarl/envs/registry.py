@@ -38,4 +38,4 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
         raise InputError(f"The environment's file names no game. Add a line such as 'game: {next(iter(GAMES))}'.")
     if str(game) not in GAMES:
         raise unknown("game", game, GAMES)
-    return build(GAMES[game], options, prefix)
+    return build(GAMES[game], options, prefix, also_valid=("opponent",))

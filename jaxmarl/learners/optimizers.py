@@ -24,7 +24,9 @@ def init(params: Any, config: OptimizerConfig) -> optax.OptState:
     return _direction(config).init(ravel_pytree(params)[0])
 
 
-def apply(params: Any, state: optax.OptState, gradient: Any, config: OptimizerConfig, steps: ArrayLike) -> tuple[Any, Any]:
+def apply(
+    params: Any, state: optax.OptState, gradient: Any, config: OptimizerConfig, steps: ArrayLike
+) -> tuple[Any, Any]:
     """Clip `gradient` and take one step down it, at the rate for `steps`. Returns the new `params` and `state`."""
     # On one flat vector the optimiser is a few kernels to compile, rather than a few for each array.
     flat, unflatten = ravel_pytree(gradient)

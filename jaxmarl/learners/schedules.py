@@ -1,9 +1,9 @@
 """Settings that change with the step count: a number, any `optax.Schedule`, or a curve written as data.
 
-    {linear: [[0, 0.2], [15e6, 0.1], [60e6, 0]]}   straight lines through [step, value] points, then constant
-    {step: [[0, 1], [15e6, 2]]}                    each value holds from its step on
-    {linear: [3e-3, 0], steps: 5e6}                from the first value to the second over `steps`, then constant
-    {cosine: [5e-4, 5e-5], steps: 5e6}             the same along half a cosine
+{linear: [[0, 0.2], [15e6, 0.1], [60e6, 0]]}   straight lines through [step, value] points, then constant
+{step: [[0, 1], [15e6, 2]]}                    each value holds from its step on
+{linear: [3e-3, 0], steps: 5e6}                from the first value to the second over `steps`, then constant
+{cosine: [5e-4, 5e-5], steps: 5e6}             the same along half a cosine
 """
 
 import math
@@ -22,7 +22,9 @@ from pydantic import PlainSerializer, PlainValidator
 from jaxmarl.files import is_schedule
 from jaxmarl.options import number
 
-_FORMS = "a schedule is {linear: [start, end]}, {cosine: [start, end]}, or {linear or step: [[0, value], [step, value]]}"
+_FORMS = (
+    "a schedule is {linear: [start, end]}, {cosine: [start, end]}, or {linear or step: [[0, value], [step, value]]}"
+)
 
 
 @dataclass(frozen=True)

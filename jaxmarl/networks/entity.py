@@ -168,7 +168,9 @@ def _embed_lists(lists: list[tuple[str, Any]], weights: Weights, scaling: Mappin
     return jax.lax.map(embed_list, stacked), stacked[2]["present"]
 
 
-def _unit_outputs(sizes: EntitySizes, learned: tuple[Weights, Array], data: _UnitData, rows: Array) -> tuple[Array, Array]:
+def _unit_outputs(
+    sizes: EntitySizes, learned: tuple[Weights, Array], data: _UnitData, rows: Array
+) -> tuple[Array, Array]:
     """The logits and the trunk's features for the units `rows`."""
     weights, items = learned
     sample = jnp.minimum(rows // (len(data.rows) // len(data.overall)), len(data.overall) - 1)

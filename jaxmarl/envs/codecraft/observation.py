@@ -22,7 +22,9 @@ def entities(state: State) -> tuple[dict[str, Any], dict[str, Any]]:
     )
     visible = visible_enemies(drones)
     column = jnp.arange(rows.shape[-1])
-    enemy_rows = jnp.where(column == IS_ALLY, -1, jnp.where(column == IS_VISIBLE, _sign(visible)[..., None], opposing(rows)))
+    enemy_rows = jnp.where(
+        column == IS_ALLY, -1, jnp.where(column == IS_VISIBLE, _sign(visible)[..., None], opposing(rows))
+    )
     tick, bounds = state.tick, state.bounds
     agents = {
         "globals": _table(

@@ -56,7 +56,12 @@ def update(
 
 
 def gradient(
-    params: Any, network: Network, minibatches: Batch, config: Config, steps: ArrayLike = 0, axis_name: str | None = None
+    params: Any,
+    network: Network,
+    minibatches: Batch,
+    config: Config,
+    steps: ArrayLike = 0,
+    axis_name: str | None = None,
 ) -> tuple[Any, Metrics]:
     """The loss's gradient, averaged over `minibatches`, [count, B, ...], and devices; and this device's metrics."""
     flat, unflatten = ravel_pytree(params)

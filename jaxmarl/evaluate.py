@@ -1,0 +1,39 @@
+"""Play a trained policy against an opponent: whole games, half from each seat.
+
+usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
+
+  opponent=idle                          random, idle or self, or a [list]; by default the run's own
+  episodes=512 seed=1                    how many games, and which
+  step=1e6                               an earlier checkpoint
+  env.hardness=3 env.randomize=false     changes to the environment
+  format=json                            only the results, as JSON
+
+docs/commands.md lists every setting.
+"""
+
+import json
+from collections.abc import Sequence
+
+from jaxmarl.options import build
+from jaxmarl.runs.command_line import parse, run_command
+
+__all__: list[str] = []
+
+
+def main(arguments: Sequence[str]) -> int:
+    settings = parse(arguments, text_keys=("run",))
+    # Imported here, so that --help does not wait for JAX.
+    from jaxmarl.runs.display import describe
+    from jaxmarl.runs.saved import Request, evaluate
+
+    request = build(Request, settings)
+    step, results = evaluate(request)
+    if request.format == "json":
+        print(json.dumps(results, indent=2))
+    else:
+        print(f"{request.run} at step {step:,}\n{describe(results, every_figure=True)}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_command(main, __doc__)
