@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from jaxmarl.envs.registry import make
     from jaxmarl.options import InputError
+    from jaxmarl.runs.saved import load
 
-__all__ = ["InputError", "make"]
+__all__ = ["InputError", "load", "make"]
 
-_HOMES = {"InputError": "jaxmarl.options", "make": "jaxmarl.envs.registry"}
+_HOMES = {"InputError": "jaxmarl.options", "load": "jaxmarl.runs.saved", "make": "jaxmarl.envs.registry"}
 
 
 def __getattr__(name: str) -> Any:

@@ -3,8 +3,9 @@
 usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
 
   opponent=idle                          random, idle or self, or a [list]; by default the run's own
+  opponent=runs/other                    another run, or one of its checkpoints
   episodes=512 seed=1                    how many games, and which
-  step=1e6                               an earlier checkpoint
+  step=1003520                           an earlier checkpoint
   env.hardness=3 env.randomize=false     changes to the environment
   format=json                            only the results, as JSON
 
@@ -20,8 +21,8 @@ from jaxmarl.runs.command_line import parse, run_command
 __all__: list[str] = []
 
 
-def main(arguments: Sequence[str]) -> int:
-    settings = parse(arguments, text_keys=("run",))
+def main(arguments: Sequence[str]) -> None:
+    settings = parse(arguments, text_keys=("run", "opponent"), groups=("env",))
     # Imported here, so that --help does not wait for JAX.
     from jaxmarl.runs.display import describe
     from jaxmarl.runs.saved import Request, evaluate
@@ -32,7 +33,6 @@ def main(arguments: Sequence[str]) -> int:
         print(json.dumps(results, indent=2))
     else:
         print(f"{request.run} at step {step:,}\n{describe(results, every_figure=True)}")
-    return 0
 
 
 if __name__ == "__main__":

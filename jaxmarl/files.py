@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,8 @@ def is_yaml_path(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml"))
 
 
-def read_yaml(path: str | Path) -> dict[str, Any]:
-    """The mapping in a YAML file, whatever its Unicode encoding and line endings."""
+def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
+    """The mapping in a YAML file, whatever its Unicode encoding and line endings, `nested` with `groups`."""
     try:
         with Path(path).expanduser().open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -53,7 +53,28 @@ def read_yaml(path: str | Path) -> dict[str, Any]:
         raise InputError(f"{path} is not a YAML text file. Save it as UTF-8 text.") from None
     if not isinstance(data, dict | None):
         raise InputError(f"{path} should hold lines of the form 'key: value'.")
-    return data or {}
+    return nested((data or {}).items(), groups)
+
+
+def to_yaml(data: Mapping[str, Any]) -> str:
+    return yaml.dump(dict(data), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> dict[str, Any]:
+    """Settings from keys that may be dotted, later ones winning. `group: x` is short for `group.name: x`."""
+    settings: dict[str, Any] = {}
+    for key, value in pairs:
+        parts = key.split(".")
+        if len(parts) > MAX_DEPTH:
+            raise InputError(f"The key '{key[:60]}...' nests more than {MAX_DEPTH} deep. Check its name.")
+        if isinstance(value, Mapping):
+            value = nested(value.items())
+        elif key in groups and value is not None:
+            value = {"name": value}
+        for part in reversed(parts):
+            value = {part: value}
+        settings = merge(settings, value)
+    return settings
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,6 +137,19 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a list of numbers on one line, and never an alias."""
+
+    def represent_list(self, data: Any) -> Any:
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, not any(isinstance(x, dict) for x in data))
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)
 
 
 def _problem(cause: str, mark: Any) -> yaml.MarkedYAMLError:

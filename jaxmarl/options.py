@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, TypeVar, dataclass_transform, get_args
+from typing import Annotated, Any, TypeVar, cast, dataclass_transform, get_args
 
 import pydantic
 from pydantic import BeforeValidator, Field
@@ -43,13 +43,15 @@ Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Name = Annotated[str, BeforeValidator(lower_case)]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value), Field(min_length=1)]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])  # marks a tuple
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 def options(cls: type[T]) -> type[T]:
     """Make `cls` a frozen, keyword-only dataclass that checks its fields and refuses unknown ones."""
     config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False, arbitrary_types_allowed=True)
-    return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
+    return cast(type[T], pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config))
 
 
 def build(cls: type[T], values: Mapping[str, Any], prefix: str = "", also_valid: tuple[str, ...] = ()) -> T:
@@ -90,7 +92,7 @@ def _explain(cls: type, problem: Mapping[str, Any], prefix: str, also_valid: tup
     if problem["type"] == "dataclass_type":
         reason = f"it is a group of settings ({', '.join(_keys_at(cls, path))})"
     if not path or isinstance(problem["input"], Mapping):
-        return f"Bad settings in {key.rstrip('.') or 'this run'}: {reason}."
+        return f"Bad settings in {key.rstrip('.')}: {reason}." if key else f"Bad settings: {reason}."
     return f"Bad value {key}={problem['input']}: {reason}."
 
 

@@ -5,46 +5,120 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   algo=ppo env=arena                     CodeCraft by self-play, with the tuned recipe
   seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
-  config=mine.yaml                       settings from a file, such as an earlier run's config.yaml
+  config=mine.yaml env=my_map.yaml       settings from files, which may be partial
+  resume=runs/long [steps=50e6]          continue a run or a sweep exactly, or extend it
+  seeds=5                                five seeds in one program
+  -m algo.lr=1e-3,3e-3                   a sweep, with a folder for each run
   devices=1                              by default all accelerators, or two CPU devices
+  stop.seconds=3600 stop.target=0.9      stop early, at a time limit or a score
   eval.every=1e6 eval.episodes=256       eval.episodes=0 turns evaluation off
 
 docs/commands.md lists every setting.
 """
 
-import shlex
-from collections.abc import Sequence
+# Most imports are inside the functions, so that --help does not wait for JAX.
 
-from jaxmarl.runs.command_line import INTERRUPTED, parse, run_command
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxmarl.options import InputError
+from jaxmarl.runs.command_line import RunError, parse, run_command
+from jaxmarl.runs.folder import SWEEP, RunFolder
 
 __all__: list[str] = []
 
+GROUPS = ("algo", "env")
+TEXT_KEYS = ("run_dir", "config", "resume", "eval.opponents", "log.wandb", "cluster.coordinator", "cluster.bind")
+SWEEP_FLAGS = ("-m", "--multirun")
+ENDINGS = {
+    "complete": "Trained",
+    "target": "Reached the target after",
+    "time_limit": "Reached the time limit after",
+    "interrupted": "Interrupted after",
+}
 
-def main(arguments: Sequence[str]) -> int:
-    overrides = parse(arguments, text_keys=("run_dir", "config"), groups=("algo", "env"))
-    # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs.config import compose, has_recipe
-    from jaxmarl.runs.display import Display, describe
+
+def main(arguments: Sequence[str]) -> None:
+    for_hydra = [argument for argument in arguments if argument.lstrip("+").startswith(("hydra/", "hydra."))]
+    ours = [argument for argument in arguments if argument not in (*SWEEP_FLAGS, *for_hydra)]
+    resumed = _resumed_folder(parse([each for each in ours if each.startswith("resume=")], TEXT_KEYS))
+    if set(SWEEP_FLAGS) & set(arguments) or (resumed and (resumed.path / SWEEP).is_file()):
+        _sweep([each for each in ours if not each.startswith("resume=")], for_hydra, resumed)
+    elif for_hydra:
+        raise InputError(f"'{for_hydra[0]}' is for sweeps. Add -m, or leave it out.")
+    else:
+        _train(parse(ours, TEXT_KEYS, GROUPS))
+
+
+def _train(overrides: dict[str, Any]) -> None:
+    began = time.perf_counter()
+    from jaxmarl.runs import cluster, config
+    from jaxmarl.runs.display import Display
+    from jaxmarl.runs.plan import Plan
     from jaxmarl.runs.runner import Run
 
-    config = compose(overrides)
-    run = Run(config)
-    device = f"{run.mesh.size} x {run.mesh.devices.flat[0].device_kind}"
-    print(f"Training {config.algo_name} on {config.env_name} for {run.total_steps:,} steps on {device}.", flush=True)
-    if not has_recipe(config.algo_name, config.env_name):
-        print("This pair has no tuned recipe: settings that you have not given take the algorithm's defaults.")
-    with Display(run.total_steps) as display:
+    resumed = _resumed_folder(overrides)
+    overrides.pop("resume", None)
+    plan = Plan.of(config.continued(resumed, overrides) if resumed else config.compose(overrides))
+    run = Run(plan, resume=resumed is not None, began=began)
+    with (
+        cluster.watching_peers(f"To go on, start them all again with {_argument('resume', run.folder.path)}"),
+        Display(plan.total_steps, silent=not cluster.is_leader()) as display,
+    ):
+        display.note(f"Training {plan}, in {run.folder.path}")
         summary = run.train(display)
+    if cluster.is_leader():
+        _report(summary, run.folder.path)
 
-    complete = summary["steps"] >= run.total_steps
+
+def _report(summary: dict[str, Any], path: Path) -> None:
+    from jaxmarl.runs.display import describe
+    from jaxmarl.views.curves import draw_overview
+
+    draw_overview([path], path / "curves.png")
     print(
-        f"{'Trained' if complete else 'Stopped after'} {summary['steps']:,} steps in {summary['seconds']:.0f} s "
-        f"({summary['steps_per_second']:,.0f} steps/s while training). Saved in {run.folder.path}"
+        f"{ENDINGS[summary['status']]} {summary['steps']:,} steps in {summary['seconds']:.0f} s "
+        f"({summary['steps_per_second']:,.0f} steps/s while training). Saved in {path}"
     )
     if summary["eval"]:
         print(describe(summary["eval"]))
-    print(f"Next: python -m jaxmarl.evaluate {shlex.quote(f'run={run.folder.path}')} opponent=idle")
-    return 0 if complete else INTERRUPTED
+    if summary["status"] in ("time_limit", "interrupted"):
+        print(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
+    else:
+        print(f"Next: python -m jaxmarl.evaluate {_argument('run', path)} opponent=idle")
+
+
+def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:
+    from jaxmarl.runs.sweep import Sweep, check_launcher
+    from jaxmarl.views.curves import draw_overview
+
+    check_launcher(for_hydra)
+    sweep = Sweep(resumed.path) if resumed else Sweep.create(arguments, TEXT_KEYS, GROUPS)
+    if resumed:
+        sweep.check_changes(parse(arguments, TEXT_KEYS, GROUPS))
+    print(f"A sweep of {len(sweep.runs)} runs, in {sweep.path}", flush=True)
+    again = f"python -m jaxmarl.train {_argument('resume', sweep.path)}"
+    try:
+        sweep.launch(for_hydra, arguments if resumed else [])
+    except KeyboardInterrupt:
+        print(f"\n{sweep.comparison()}\nInterrupted. Next: {again}")
+        return
+    print(f"\n{sweep.comparison()}")
+    if unfinished := sweep.unfinished():
+        raise RunError(f"{len(unfinished)} of {len(sweep.runs)} runs did not finish. To try them again: {again}")
+    draw_overview([sweep.path], sweep.path / "curves.png")
+    print(f"Their curves are in {sweep.path / 'curves.png'}")
+
+
+def _resumed_folder(overrides: dict[str, Any]) -> RunFolder | None:
+    return RunFolder(str(overrides["resume"])) if "resume" in overrides else None
+
+
+def _argument(key: str, path: Path) -> str:
+    return shlex.quote(f"{key}={path}")
 
 
 if __name__ == "__main__":

@@ -11,31 +11,40 @@ from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
 from jaxmarl.options import InputError, build, lower_case, unknown
 
 GAMES: dict[str, type[Environment]] = {"codecraft": CodeCraft}
+DEFAULT_BASE = "arena"
 
 
-def make(name: str | Path, *, opponent: str | None = None, **options: Any) -> Environment:
+def make(name: str | Path, **options: Any) -> Environment:
     """The environment called `name`, or described by the YAML file at that path, with `options` changed.
 
-    With an `opponent`, that script plays one side and the result shows only the other.
+    With an `opponent` among the options, that script plays one side and the result shows only the other.
     """
-    env = from_options(merge(scenario(name), options))
-    return env if opponent is None else Versus(env, lower_case(opponent))
+    base, changes = resolve(name)
+    options = merge(merge(scenario(base), changes), options)
+    opponent = options.pop("opponent", None)
+    env = from_options(options)
+    return env if opponent is None else Versus(env, lower_case(str(opponent)))
 
 
-def scenario(name: str | Path) -> dict[str, Any]:
-    """The contents of an environment's file."""
-    if is_yaml_path(str(name)):
-        return read_yaml(name)
-    if lower_case(name) not in names_in(SCENARIOS):
-        raise unknown("environment", name, names_in(SCENARIOS))
-    return read_yaml(SCENARIOS / f"{lower_case(name)}.yaml")
+def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
+    """The named environment that `name` stands for, and what it changes if it is a user's file."""
+    changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
+    base = lower_case(str(changes.pop("base", DEFAULT_BASE)))
+    if is_yaml_path(base):
+        raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
+    if base not in names_in(SCENARIOS):
+        raise unknown("environment", base, names_in(SCENARIOS))
+    return base, changes
+
+
+def scenario(name: str) -> dict[str, Any]:
+    """The options of a named environment."""
+    return read_yaml(SCENARIOS / f"{name}.yaml")
 
 
 def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     options = dict(values)
     game = lower_case(options.pop("game", None))
-    if game is None:
-        raise InputError(f"The environment's file names no game. Add a line such as 'game: {next(iter(GAMES))}'.")
     if str(game) not in GAMES:
         raise unknown("game", game, GAMES)
     return build(GAMES[game], options, prefix, also_valid=("opponent",))

@@ -70,3 +70,6 @@ class Learner(NamedTuple):
     step: Callable[[Any, Any, Array, Array], tuple[Any, Any, Metrics]]  # (shared, local, key, iteration) -> ...
     policy: Callable[[Any], Policy]  # shared -> Policy
     steps_per_iteration: int
+    # The two halves of `step`, for inspection: what it would learn from, and its raw gradient over all devices.
+    sample: Callable[[Any, Any, Array], Any]  # (shared, local, key) -> batch [B, ...]
+    gradient: Callable[[Any, Any], Any]  # (shared, batch) -> the gradient, before clipping and the optimiser

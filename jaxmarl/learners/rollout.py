@@ -60,10 +60,10 @@ def start(env: Environment, key: Array, count: int, carry: Any = ()) -> Games:
 
 
 def collect(env: Environment, actor: Actor, games: Games, key: Array, length: int) -> tuple[Games, Transition, Metrics]:
-    """Play `length` steps. The metrics describe the whole episodes that ended meanwhile, averaged over the players."""
+    """Play `length` steps. The metrics are means over the players: the reward, and the whole episodes that ended."""
     count = len(games.age)
 
-    def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[Any, tuple[Transition, Metrics]]:
+    def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[tuple[Games, _Spares], Any]:
         (games, spares), (keys, is_last) = carry, inputs
         memory, action, notes = actor.act(games.carry, games.obs, keys[0])
         state, timestep = jax.vmap(env.step)(games.state, action, keys[2:])
@@ -95,4 +95,5 @@ def _new_games(env: Environment, key: Array, count: int, carry: Any) -> Games:
 
 def _episode_metrics(games: Games, timestep: TimeStep) -> Metrics:
     figures = {"return": games.earned, "length": games.age[:, None], **timestep.info}
-    return {f"episode/{name}": Mean.of(values.mean(-1), timestep.ended) for name, values in figures.items()}
+    episodes = {f"episode/{name}": Mean.of(values.mean(-1), timestep.ended) for name, values in figures.items()}
+    return {"reward": Mean.of(timestep.reward), **episodes}

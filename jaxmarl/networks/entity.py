@@ -20,7 +20,6 @@ from pydantic import Field
 from jaxmarl.arrays import merge_axes
 from jaxmarl.networks import layers, moments
 from jaxmarl.networks.layers import Weights
-from jaxmarl.networks.moments import Moments
 from jaxmarl.networks.neighbours import Scene, nearest
 from jaxmarl.options import Count, Natural, options
 from jaxmarl.packing import map_live, rows_at
@@ -79,7 +78,7 @@ class EntityNetwork(nn.Module):
         weights = self.param("weights", layers.draw, self._layout(features))
         empty = {name: moments.empty(count) for name, count in features.items()}
         statistics = self.variable("statistics", "inputs", lambda: empty).value
-        scaling = {name: moments.scaling(Moments(*each)) for name, each in statistics.items()}
+        scaling = {name: moments.scaling(each) for name, each in statistics.items()}
 
         lists, pooled = self._lists(agents, world)
         items, present = _embed_lists(lists, weights, scaling)
@@ -104,8 +103,8 @@ class EntityNetwork(nn.Module):
             "agent": (jnp.concatenate([units, agents["globals"][sample]], axis=-1), live),
             "position": (neighbours.offset, neighbours.present & live[:, None]),
         }
-        before = statistics["inputs"]
-        return {"inputs": {name: moments.update(Moments(*before[name]), *seen[name], axis_name) for name in before}}
+        merge = partial(moments.update, axis_name=axis_name)
+        return {"inputs": {name: merge(before, *seen[name]) for name, before in statistics["inputs"].items()}}
 
     @nn.nowrap
     def _lists(self, agents: Lists, world: Lists) -> tuple[list[tuple[str, Any]], list[int]]:

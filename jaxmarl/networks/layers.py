@@ -29,10 +29,11 @@ class Uniform:
 def draw(key: Array, layout: Weights) -> Weights:
     leaves, structure = jax.tree.flatten(layout)
     rolls = uniforms(key, *(leaf.shape for leaf in leaves))
-    return structure.unflatten(
-        leaf.centre + leaf.bound * (2 * roll - 1) if leaf.bound else jnp.full(leaf.shape, leaf.centre, jnp.float32)
-        for leaf, roll in zip(leaves, rolls, strict=True)
-    )
+    return jax.tree.unflatten(structure, map(_filled, leaves, rolls))
+
+
+def _filled(leaf: Uniform, roll: Array) -> Array:
+    return leaf.centre + leaf.bound * (2 * roll - 1) if leaf.bound else jnp.full(leaf.shape, leaf.centre, jnp.float32)
 
 
 def dense_layout(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> Weights:

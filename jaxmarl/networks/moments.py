@@ -11,7 +11,7 @@ CLIP = 5.0
 
 
 class Moments(NamedTuple):
-    count: Array  # float []
+    rows: Array  # float []: how many were seen
     mean: Array  # [features]
     squares: Array  # [features]: the sum of squared deviations from the mean
 
@@ -25,18 +25,18 @@ def update(moments: Moments, rows: Array, present: Array, axis_name: str | None 
     rows, weight = rows.reshape(-1, rows.shape[-1]), present.ravel().astype(jnp.float32)
     offset = jnp.where(weight[:, None] > 0, rows - moments.mean, 0)
     added, drift = total_over_devices((weight.sum(), weight @ offset), axis_name)
-    count = moments.count + added
+    count = moments.rows + added
     shift = drift / jnp.maximum(count, 1)
     # Summed round the new mean, so that no large terms cancel.
     squares = total_over_devices(weight @ (offset - shift) ** 2, axis_name)
-    return Moments(count, moments.mean + shift, moments.squares + moments.count * shift**2 + squares)
+    return Moments(count, moments.mean + shift, moments.squares + moments.rows * shift**2 + squares)
 
 
 def scaling(moments: Moments) -> tuple[Array, Array]:
     """The centre and the factor that `standardize` applies. A constant feature is only centred."""
-    deviation = jnp.sqrt(moments.squares / jnp.maximum(moments.count - 1, 1))
+    deviation = jnp.sqrt(moments.squares / jnp.maximum(moments.rows - 1, 1))
     varies = deviation > 1e-5 * (1 + jnp.abs(moments.mean))
-    return jnp.where(moments.count > 1, moments.mean, 0), 1 / jnp.where(varies, deviation, 1)
+    return jnp.where(moments.rows > 1, moments.mean, 0), 1 / jnp.where(varies, deviation, 1)
 
 
 def standardize(rows: Array, centre: Array, factor: Array) -> Array:

@@ -1,53 +1,160 @@
-"""Saving and restoring a learner's state, with Orbax."""
+"""Saving and restoring a run's state, with Orbax.
 
+A checkpoint is a folder named by its step. It is written under another name and renamed once whole, and it lists a
+checksum for each of its files, so neither a crash nor later damage can pass for a checkpoint.
+"""
+
+import contextlib
+import errno
+import json
 import logging
+import os
+import shutil
+import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import jax
 import orbax.checkpoint as ocp
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.config import FORMAT_VERSION
+from jaxmarl.runs import cluster
+from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.settings import FORMAT_VERSION
+
+MANIFEST, PROGRESS = "manifest.json", "progress.json"
+UNFINISHED = ".part"
 
 # Orbax reports a failure in hundreds of log lines, and then raises it anyway.
-logging.getLogger("absl").setLevel(logging.CRITICAL)
+for _logger in ("absl", "asyncio"):
+    logging.getLogger(_logger).setLevel(logging.CRITICAL)
 
 
-def save(folder: Path, step: int, iteration: int, shared: Any, local: Any, keep: int) -> None:
-    """Write a checkpoint and wait for it. Older ones beyond `keep` go only once it is whole."""
-    items = ocp.args.Composite(
-        shared=ocp.args.StandardSave(shared),
-        local=ocp.args.StandardSave(local),
-        progress=ocp.args.JsonSave({"format_version": FORMAT_VERSION, "iteration": iteration}),
-    )
-    options = ocp.CheckpointManagerOptions(max_to_keep=keep, enable_async_checkpointing=False)
-    try:
-        with ocp.CheckpointManager(folder.resolve(), options=options) as manager:
-            saved = manager.save(step, args=items)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot write the checkpoint of step {step} in {folder}: {_gist(error)}") from None
-    if not saved:
-        raise InputError(f"{folder} already holds a checkpoint at or past step {step}. Is another run writing there?")
+class DamagedError(InputError):
+    """A checkpoint's files are not as they were written."""
 
 
 def steps_in(folder: Path) -> list[int]:
-    """The steps of the whole checkpoints. One that is being written has another name."""
     return sorted(int(path.name) for path in folder.glob("*") if path.name.isdecimal())
 
 
-def restore_shared(folder: Path, step: int, like: Any, sharding: jax.sharding.Sharding) -> Any:
-    """The `shared` state at `step`, which must have the shapes of `like`."""
-    target = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding), like)
+def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinned: bool) -> None:
+    """Write each of `trees`, and the plain data `progress`. Every process of the run must call this."""
+    draft = path.with_name(path.name + UNFINISHED).resolve()
     try:
-        with ocp.StandardCheckpointer() as checkpointer:
-            return checkpointer.restore((folder / str(step) / "shared").resolve(), target)
+        if cluster.is_leader():
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(parents=True)
+        cluster.wait_for_all()
+        if not draft.is_dir():
+            raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
+        with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+            for name, tree in trees.items():
+                checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
+        if cluster.is_leader():
+            (draft / PROGRESS).write_text(json.dumps(progress, indent=2))
+            _seal(draft, pinned)
+            draft.rename(path)
+    except InputError:
+        raise
     except Exception as error:  # Orbax raises plain `Exception`s too
-        raise InputError(
-            f"The checkpoint {folder / str(step)} is damaged, or does not fit these settings. "
-            f"Choose another with step=. ({_gist(error)})"
+        shutil.rmtree(draft, ignore_errors=True)
+        raise RunError(
+            f"Cannot write the checkpoint {path}: {_gist(error)}. The earlier ones are whole. "
+            "Once there is room and permission, continue with resume=."
         ) from None
 
 
+def prune(folder: Path, keep: int) -> None:
+    """Delete all but the last `keep` of the checkpoints that are not pinned, and whatever a crash left."""
+    paths = [folder / str(step) for step in steps_in(folder)]
+    for path in [path for path in paths if not _is_pinned(path)][:-keep]:
+        path.rename(path.with_name(path.name + UNFINISHED))  # so that a half-deleted one is never found
+    for path in folder.glob(f"*{UNFINISHED}"):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def verify(path: Path, part: str = "") -> None:
+    """Raise a `DamagedError` unless the files whose names begin with `part` are as they were written."""
+    try:
+        manifest = json.loads((path / MANIFEST).read_bytes())
+        version, files = manifest["format_version"], dict(manifest["files"])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise DamagedError(f"The checkpoint {path} is damaged: its {MANIFEST} cannot be read.") from None
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"The checkpoint {path} has format {version}, and this version reads {FORMAT_VERSION}. Upgrade it."
+        )
+    for name, checksum in files.items():
+        if name.startswith(part) and not ((path / name).is_file() and _checksum(path / name) == checksum):
+            raise DamagedError(f"The checkpoint {path} is damaged: {name} is missing or has changed.")
+
+
+def latest_whole(folder: Path) -> tuple[int, list[str]]:
+    """The step to resume from, 0 if nothing was saved, and what is wrong with any later checkpoint.
+
+    Those are renamed and kept, unless none is whole: then nothing is touched.
+    """
+    damaged: dict[Path, str] = {}
+    for step in reversed(steps_in(folder)):
+        try:
+            verify(folder / str(step))
+        except DamagedError as error:
+            damaged[folder / str(step)] = str(error)
+            continue
+        for path in damaged:
+            shutil.rmtree(path.with_suffix(".damaged"), ignore_errors=True)
+            path.rename(path.with_suffix(".damaged"))
+        return step, list(damaged.values())
+    if damaged:
+        raise InputError(
+            f"{next(iter(damaged.values()))} No other is whole. Restore it from a copy, or delete {folder} "
+            "to train from the start."
+        )
+    return 0, []
+
+
+def restore(path: Path, name: str, layout: Any) -> Any:
+    """The tree `name`, with the shapes and shardings of `layout`."""
+    try:
+        with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+            return checkpointer.restore((path / name).resolve(), args=ocp.args.StandardRestore(layout))
+    except Exception as error:
+        raise InputError(
+            f"The checkpoint {path} does not fit these settings: {_gist(error)}. Keep the network, the actions and "
+            "the observations as they were in training."
+        ) from None
+
+
+def read_progress(path: Path) -> dict[str, Any]:
+    return json.loads((path / PROGRESS).read_bytes())
+
+
+def _seal(folder: Path, pinned: bool) -> None:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): _checksum(path) for path in paths}
+    manifest = {"format_version": FORMAT_VERSION, "pinned": pinned, "files": files}
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
+    for path in (*paths, folder / MANIFEST):
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+
+
+def _is_pinned(path: Path) -> bool:
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+        return bool(json.loads((path / MANIFEST).read_bytes())["pinned"])
+    return False
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
 def _gist(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+    text = str(error).strip() or type(error).__name__
+    known = (os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EACCES, errno.EROFS))
+    return next((cause for cause in known if cause in text), text.splitlines()[0][:200].rstrip("."))

@@ -1,69 +1,95 @@
 """Reading `key=value` arguments, and leaving with one sentence when they are wrong."""
 
+import os
+import signal
 import sys
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from jaxmarl.files import merge
+from jaxmarl.files import nested
 from jaxmarl.options import InputError
 
-BAD_INPUT, INTERRUPTED = 2, 130  # exit statuses
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
 
 
-def run_command(command: Callable[[Sequence[str]], int], usage: str | None) -> NoReturn:
+class RunError(RuntimeError):
+    """Good settings, but the run cannot go on. The message names the cause and what to do."""
+
+
+def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> None:
     arguments = sys.argv[1:]
     if {"-h", "--help"} & set(arguments):
         print(usage)
-        sys.exit(0)
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        sys.exit(command(arguments))
+        command(arguments)
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        _leave(f"Error: {error}", BAD_INPUT)
+    except RunError as error:
+        _leave(f"Error: {error}", FAILED)
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        sys.exit(INTERRUPTED)
+        _leave("Interrupted.", INTERRUPTED)
+    except BrokenPipeError:  # whatever read our output has gone
+        os._exit(FAILED)
 
 
 def parse(arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str] = ()) -> dict[str, Any]:
     """Nested settings from Hydra-style overrides.
 
-    The values of `text_keys` are taken as typed, so that a path may hold any character. For each of `groups`,
-    `group=x` is short for `group.name=x`.
+    The values of `text_keys` are taken as typed, so that a path may hold any character; `[a,b]` still makes a list.
+    For each of `groups`, `group=x` is short for `group.name=x`.
     """
-    settings: dict[str, Any] = {}
-    for argument in arguments:
-        key, equals, text = argument.partition("=")
-        key = key.lstrip("+")
-        if not equals or not all(part.isidentifier() for part in key.split(".")):
-            raise InputError(f"Cannot read '{argument}'. Write settings as key=value, without dashes or spaces.")
-        if not text.strip():
-            raise InputError(f"{key}= has no value. Give it one, or leave it out.")
-        value = _unquoted(text) if key in text_keys or (key in groups and text[0] != "{") else _value(key, text)
-        if key in groups and isinstance(value, str):
-            value = {"name": value}
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        settings = merge(settings, value)
-    return settings
+    pairs = []
+    for key, text in map(split, arguments):
+        is_text = key in text_keys or (key in groups and text[0] != "{")
+        pairs.append((key, _text(text) if is_text else _value(key, text)))
+    return nested(pairs, groups)
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"" else text
+def split(argument: str) -> tuple[str, str]:
+    key, equals, text = argument.partition("=")
+    key = key.lstrip("+")
+    if not equals or not all(part.isidentifier() for part in key.split(".")):
+        raise InputError(f"Cannot read '{argument}'. Write settings as key=value, without dashes or spaces.")
+    if not text.strip():
+        raise InputError(f"{key}= has no value. Give it one, or leave it out.")
+    return key, text
 
 
-def _value(key: str, text: str) -> Any:
+def read_override(key: str, text: str) -> Override:
     try:
-        override = OverridesParser.create().parse_override(f"value={text}")
+        return OverridesParser.create().parse_override(f"value={text}")
     except (HydraException, RecursionError):
         raise InputError(
             f"Cannot read the value in '{key}={text}'. Give a number, a name, [a,list] or {{key:value}}."
         ) from None
+
+
+def _text(text: str) -> Any:
+    if text[0] == "[" and text[-1] == "]":
+        return [_text(item.strip()) for item in text[1:-1].split(",") if item.strip()]
+    if text == "null":
+        return None
+    return text[1:-1] if len(text) > 2 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _value(key: str, text: str) -> Any:
+    override = read_override(key, text)
     if override.is_sweep_override():
         raise InputError(
-            f"'{key}={text}' gives several values. Write numbers like 0.5 or 25e6, and lists in [brackets]."
+            f"'{key}={text}' gives several values. Write numbers like 0.5 or 25e6 and lists in [brackets], "
+            "or give train -m to sweep over them."
         )
     return override.value()
+
+
+def _leave(message: str, status: int) -> NoReturn:
+    sys.stdout.flush()
+    print(message, file=sys.stderr, flush=True)
+    # An ordinary exit would wait for a compilation in another thread, or for a process that has died.
+    os._exit(status)

@@ -1,68 +1,32 @@
 """A run's settings: composed from layers of plain data, then checked into frozen dataclasses."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import hydra
 from omegaconf import OmegaConf
-from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs import Environment, Versus, registry
-from jaxmarl.files import CONFIGS, is_yaml_path, merge, names_in, read_yaml
+from jaxmarl.files import CONFIGS, is_schedule, is_yaml_path, merge, names_in, nested, read_yaml
 from jaxmarl.learners import Learner, ppo, schedules
-from jaxmarl.options import Count, InputError, Name, Natural, as_data, build, lower_case, options, unknown
+from jaxmarl.options import InputError, as_data, build, lower_case, unknown
+from jaxmarl.runs.folder import RunFolder
+from jaxmarl.runs.settings import FORMAT_VERSION, RunSettings
 
-FORMAT_VERSION = 1  # of a run's folder: config.yaml, metrics.jsonl, summary.json and checkpoints/
 SECTIONS = ("algo", "env")
+COMMAND_ONLY = ("config", "resume")
+FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
 
 
 class Algorithm(NamedTuple):
     config: type  # an `@options` class with `check(spec, devices)`
     make: Callable[..., Learner]
+    sizes: str  # the settings to lower when memory is short
 
 
-ALGORITHMS = {"ppo": Algorithm(ppo.Config, ppo.make)}
-
-Seed = Annotated[Natural, Field(lt=2**32)]
-Devices = Annotated[Count, Field(le=256)]
-Episodes = Annotated[Natural, Field(le=1_000_000)]
-Names = Annotated[
-    tuple[Name, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value), Field(min_length=1)
-]
-
-
-@options
-class Logging:
-    every: Count = 50_000
-
-
-@options
-class Evaluation:
-    every: Count = 1_000_000
-    episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
-    batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
-    opponents: Names = ("random",)
-
-
-@options
-class Checkpointing:
-    every: Count = 1_000_000
-    keep: Count = 3
-
-
-@options
-class RunSettings:
-    """Everything but the algorithm and the environment. Intervals count steps."""
-
-    seed: Seed = 0
-    steps: Annotated[Count, Field(le=10**12)] = 10_000_000
-    devices: Devices | None = None
-    run_dir: str | None = None
-    log: Logging = Logging()
-    eval: Evaluation = Evaluation()
-    checkpoint: Checkpointing = Checkpointing()
+ALGORITHMS = {"ppo": Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch")}
 
 
 @dataclass(frozen=True)
@@ -83,26 +47,43 @@ class Config:
         return ALGORITHMS[self.algo_name].make(self.env, self.algo, axis_name)
 
     def as_data(self) -> dict[str, Any]:
-        """Every setting but the run's folder, as `check` and `config=` take them back."""
+        """Every setting that is not about one launch, as `check` and `config=` take them back."""
         game = next(name for name, cls in registry.GAMES.items() if isinstance(self.game, cls))
-        run = {key: value for key, value in as_data(self.run).items() if key != "run_dir"}
+        run = {key: value for key, value in as_data(self.run).items() if key not in ("run_dir", "cluster")}
         algo = {"name": self.algo_name} | as_data(self.algo)
         env = {"name": self.env_name, "game": game, "opponent": self.opponent} | as_data(self.game)
         return {"format_version": FORMAT_VERSION} | run | {"algo": algo, "env": env}
 
 
 def compose(overrides: Mapping[str, Any]) -> Config:
-    """Layer the environment's file, the algorithm's, their recipe, the user's `config` file and `overrides`."""
-    overrides = dict(overrides)
-    given = _with_names(read_yaml(overrides.pop("config"))) if "config" in overrides else {}
-    given = merge(given, _with_names(overrides))
+    """Layer the algorithm's file, the environment's, their recipe, the user's own files and `overrides`."""
+    given = _given(overrides)
     algo, env = (_name(given, section) for section in SECTIONS)
     if algo not in ALGORITHMS:
         raise unknown("algorithm", algo, ALGORITHMS)
-    # A saved run's settings describe the environment in full, unless the command names another.
-    described = "game" in given["env"] and "name" not in overrides.get("env", {})
-    layers = merge({"env": {} if described else registry.scenario(env)}, _library_layers(algo, env))
-    return check(merge(layers, given))
+    if "format_version" in given and "game" in given["env"]:
+        # A run's config.yaml is complete, and the file that once described its environment may be gone.
+        return check(given)
+    base, changes = registry.resolve(env)
+    layers = merge({"env": registry.scenario(base)}, _library_layers(algo, base))
+    return check(merge(merge(layers, {"env": changes}), given))
+
+
+def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
+    """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
+    saved = folder.read_config()
+    before, after = check(saved), check(merge(saved, _given(overrides)))
+    old, new = (dict(_flattened({key: each.as_data()[key] for key in FIXED_IN_A_RUN})) for each in (before, after))
+    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+        raise InputError(
+            f"A resumed run cannot change {changed[0]}. Leave it out, or start a new run with config= in place of "
+            "resume=, giving the old run's config.yaml."
+        )
+    if after.run.run_dir and RunFolder(after.run.run_dir).path.resolve() != folder.path.resolve():
+        raise InputError(
+            "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
+        )
+    return replace(after, run=replace(after.run, run_dir=str(folder.path)))
 
 
 def check(data: Mapping[str, Any]) -> Config:
@@ -114,7 +95,7 @@ def check(data: Mapping[str, Any]) -> Config:
     if algo_name not in ALGORITHMS:
         raise unknown("algorithm", algo_name, ALGORITHMS)
     algo, env = ({key: value for key, value in run.pop(section).items() if key != "name"} for section in SECTIONS)
-    settings = build(RunSettings, run, also_valid=(*SECTIONS, "config"))
+    settings = build(RunSettings, run, also_valid=(*SECTIONS, *COMMAND_ONLY))
     opponent = env.pop("opponent", None)
     return Config(
         algo_name=algo_name,
@@ -126,36 +107,58 @@ def check(data: Mapping[str, Any]) -> Config:
     )
 
 
-def has_recipe(algo: str, env: str) -> bool:
-    return env in names_in(CONFIGS / "recipe" / algo)
+def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """All that the user asked for: the `config` file, with the other `overrides` on top."""
+    typed = _with_names({key: value for key, value in overrides.items() if key != "config"})
+    if "config" not in overrides:
+        return typed
+    written = _read_settings(Path(str(overrides["config"])).expanduser())
+    for section in SECTIONS:
+        # A saved run's section spells out its own algorithm or environment, and says nothing about another.
+        is_named = "format_version" in written and "name" in typed.get(section, {})
+        if is_named and _name(typed, section) != _name(written, section):
+            del written[section]
+    return merge(written, typed)
 
 
-def short_name(env: str) -> str:
-    return Path(env).stem if is_yaml_path(env) else env
+def _read_settings(path: Path) -> dict[str, Any]:
+    settings = _with_names(read_yaml(path, groups=SECTIONS))
+    for key in settings.keys() & COMMAND_ONLY:
+        raise InputError(
+            f"{path} has a '{key}' line, but one file cannot bring in another. Give {key}= as an argument."
+        )
+    name = str(settings.get("env", {}).get("name"))
+    if is_yaml_path(name) and "format_version" not in settings and (path.parent / name).is_file():
+        settings["env"]["name"] = str(path.parent / name)
+    return settings
 
 
 def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`algo: ppo` is short for `algo: {name: ppo}`, and a group with nothing under it changes nothing."""
-    groups = (*SECTIONS, "log", "eval", "checkpoint")
-    return {
-        key: {"name": value} if key in SECTIONS and not isinstance(value, Mapping) else value
-        for key, value in settings.items()
-        if not (key in groups and value is None)
-    }
+    groups = (*SECTIONS, "log", "eval", "checkpoint", "stop", "cluster")
+    return nested([(key, value) for key, value in settings.items() if value is not None or key not in groups], SECTIONS)
 
 
 def _name(settings: Mapping[str, Any], section: str) -> str:
     values = settings.get(section)
     if not isinstance(values, Mapping) or "name" not in values:
-        build(
-            RunSettings, {key: settings[key] for key in settings.keys() - {*SECTIONS, "format_version"}}, "", SECTIONS
-        )
+        # A misspelt `algo` or `env` is the likelier cause.
+        others = {key: value for key, value in settings.items() if key not in (*SECTIONS, "format_version")}
+        build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY))
         raise InputError(f"No {section}= is given. Name an algorithm and an environment, as in: algo=ppo env=arena")
     name = str(values["name"])
     return name if is_yaml_path(name) else lower_case(name)
 
 
 def _library_layers(algo: str, env: str) -> Any:
-    choices = [f"algo={algo}", *([f"recipe={algo}/{env}"] if has_recipe(algo, env) else [])]
+    recipe = [f"recipe={algo}/{env}"] if env in names_in(CONFIGS / "recipe" / algo) else []
     with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
-        return OmegaConf.to_container(hydra.compose("train", choices))
+        return OmegaConf.to_container(hydra.compose("train", [f"algo={algo}", *recipe]))
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping) and not is_schedule(value):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

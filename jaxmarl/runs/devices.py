@@ -11,25 +11,34 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxmarl.options import InputError
+from jaxmarl.runs import cluster
+from jaxmarl.runs.settings import Cluster
 
 AXIS = "data"
-SAME, SPLIT = PartitionSpec(), PartitionSpec(AXIS)  # the same on every device; split along the first axis
+SAME = PartitionSpec()  # on every device
+SPLIT = PartitionSpec(None, AXIS)  # [seeds, games, ...], with the games shared out
 
 
-def start(requested: int | None) -> list[Any]:
-    """Set JAX up and return the devices: `requested` of them, or else all accelerators, or else two CPU devices.
+def start(requested: int | None, peers: Cluster | None = None) -> list[Any]:
+    """Set JAX up and return the devices: `requested` in all, or else every accelerator, or else two for each CPU.
 
-    A CPU can be split only before JAX's first computation.
+    A CPU can be split, and `peers` joined, only before JAX's first computation.
     """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    cpu_devices = requested or min(cores, 2)
+    processes = (peers and peers.processes) or 1
+    if requested and requested % processes:
+        raise InputError(f"devices={requested} does not divide over {processes} processes. Give a multiple of that.")
+    each = requested and requested // processes
+    cpu_devices = each or min(_cores(), 2)
     with contextlib.suppress(RuntimeError):
         jax.config.update("jax_num_cpu_devices", cpu_devices)
     _cache_compilations()
-    found = jax.devices()
-    if requested and requested > len(found):
-        raise InputError(f"devices={requested}, but JAX has {len(found)} of kind {found[0].platform}. Ask for fewer.")
-    return found[: cpu_devices if found[0].platform == "cpu" else requested]
+    if peers:
+        cluster.join(peers)
+    found = [jax.local_devices(process) for process in range(processes)]
+    fewest, platform = min(map(len, found)), found[0][0].platform
+    if each and each > fewest:
+        raise InputError(f"devices={requested}, but JAX has {fewest * processes} of kind {platform}. Ask for fewer.")
+    return [device for devices in found for device in devices[: cpu_devices if platform == "cpu" else each]]
 
 
 def mesh_of(devices: list[Any]) -> Mesh:
@@ -52,17 +61,38 @@ def on_devices(
     )
 
 
-def check_memory(compiled: Any, mesh: Mesh, advice: str) -> None:
-    """Refuse a compiled program that cannot fit, before it allocates anything."""
-    usage, device = compiled.memory_analysis(), mesh.devices.flat[0]
-    needed = usage.argument_size_in_bytes + usage.temp_size_in_bytes
-    if device.platform != "cpu":
-        available = (device.memory_stats() or {}).get("bytes_limit")
+def placed(tree: Any, mesh: Mesh, spec: PartitionSpec) -> Any:
+    """The shapes and types of `tree`, laid out on `mesh`."""
+    sharding = NamedSharding(mesh, spec)
+    return jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, sharding=sharding), tree)
+
+
+def check_memory(compiled: Any, mesh: Mesh, sizes: str) -> None:
+    """Refuse a compiled program that cannot fit, before it allocates anything. `sizes` are the settings to blame."""
+    usage, device = compiled.memory_analysis(), mesh.local_devices[0]
+    results = usage.output_size_in_bytes - usage.alias_size_in_bytes
+    needed = usage.argument_size_in_bytes + usage.temp_size_in_bytes + results
+    if device.platform == "cpu":
+        needed, available = needed * len(mesh.local_devices), _host_memory()
     else:
-        needed *= mesh.size
-        available = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else None
+        available = (device.memory_stats() or {}).get("bytes_limit", 0)
     if available and needed > available:
-        raise InputError(f"This needs {needed / 1e9:.1f} GB of memory, and there is {available / 1e9:.1f} GB. {advice}")
+        raise InputError(
+            f"These settings need {needed / 1e9:,.1f} GB of memory, and the {device.platform.upper()} has "
+            f"{available / 1e9:,.1f} GB. Lower {sizes}."
+        )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _host_memory() -> int:
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    try:
+        return min(installed, int(Path("/sys/fs/cgroup/memory.max").read_text()))  # a container's limit
+    except (OSError, ValueError):
+        return installed
 
 
 def _compiler_options(platform: str) -> dict[str, Any]:

@@ -1,89 +1,101 @@
 """Playing a fixed number of whole games against an opponent, half from each seat."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh
-from scipy.special import stdtrit
 
 from jaxmarl.arrays import key_of_device, select
-from jaxmarl.envs import Environment, Versus
+from jaxmarl.envs import Environment, Observation, Versus
 from jaxmarl.learners import Policy
-from jaxmarl.options import unknown
-from jaxmarl.runs.devices import AXIS, SAME, SPLIT, on_devices
+from jaxmarl.runs import intervals
+from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
+from jaxmarl.runs.program import of_seed
 
 SELF = "self"  # the opponent that is the policy itself
-Z_95 = 1.959964
 
-Results = dict[str, dict[str, Any]]  # opponent -> `episodes`, each figure's mean, and `interval`
+PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
+Results = dict[str, intervals.Result]  # by opponent
+
+
+class Rival(NamedTuple):
+    """A trained opponent. If it has several seeds, they take turns: one for each seed that it plays."""
+
+    policy_of: PolicyOf
+    shared: Any  # [seeds, ...]
+
+
+Opponent = str | Rival  # a script's name, `SELF`, or a rival
 
 
 class Evaluator:
-    """Plays `policy_of(shared)` in the two-team `game`, `batch` games at a time."""
+    """Plays a learner's policy in the two-team `game`, about `batch` games at a time."""
 
     def __init__(
-        self, game: Environment, opponents: Sequence[str], policy_of: Callable[[Any], Policy], mesh: Mesh, batch: int
+        self, game: Environment, opponents: Mapping[str, Opponent], policy_of: PolicyOf, mesh: Mesh, batch: int
     ):
-        for opponent in opponents:
-            if opponent != SELF and opponent not in game.scripts:
-                raise unknown("opponent", opponent, [*game.scripts, SELF])
-        self._batch = math.ceil(batch / mesh.size) * mesh.size
-        self._players = {
-            opponent: on_devices(partial(_play, game, opponent, policy_of), mesh, (SAME, SAME, SPLIT), SPLIT)
-            for opponent in opponents
+        self._game, self._opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
+        self._games_per_device = math.ceil(batch / mesh.size)
+        self._compiled: dict[str, Any] = {}
+
+    def __call__(self, shared: Any, episodes: int, seeds: Sequence[int], games_seed: int | None = None) -> Results:
+        """The results of `shared`, [len(seeds), ...]. Each plays the games that its own seed draws, or `games_seed`."""
+        draws = [seed if games_seed is None else games_seed for seed in seeds]
+        return {
+            name: intervals.over_seeds(
+                {seed: self._result(name, shared, index, draws[index], episodes) for index, seed in enumerate(seeds)}
+            )
+            for name in self._opponents
         }
 
-    def __call__(self, shared: Any, episodes: int, seed: int) -> Results:
-        results = {}
-        for opponent, play in self._players.items():
-            firsts = range(0, episodes, self._batch)
-            batches = [
-                jax.device_get(play(shared, np.uint32(seed), first + np.arange(self._batch))) for first in firsts
-            ]
-            figures = {name: np.concatenate([batch[name] for batch in batches])[:episodes] for name in batches[0]}
-            results[opponent] = summarize(figures)
-        return results
+    def _result(self, name: str, shared: Any, index: int, seed: int, episodes: int) -> intervals.Result:
+        opponent = self._opponents[name]
+        arguments = shared, opponent.shared if isinstance(opponent, Rival) else (), np.int32(index), np.uint32(seed)
+        if name not in self._compiled:
+            play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)
+            self._compiled[name] = play.lower(*arguments, np.int32(0)).compile()
+            check_memory(self._compiled[name], self._mesh, "eval.batch")
+        firsts = np.arange(0, episodes, self._games_per_device * self._mesh.size, dtype=np.int32)
+        batches = [jax.device_get(self._compiled[name](*arguments, first)) for first in firsts]
+        return intervals.over_games(jax.tree.map(lambda *parts: np.concatenate(parts)[:episodes], *batches))
+
+    def _batch(self, opponent: Opponent, shared: Any, theirs: Any, index: Array, seed: Array, first: Array) -> Any:
+        number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
+        against: str | Policy
+        if isinstance(opponent, Rival):
+            against = opponent.policy_of(of_seed(theirs, index % len(theirs.steps.low)))
+        else:
+            against = opponent
+        figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number)
+        return lax.all_gather(figures, AXIS, tiled=True)
 
 
-def summarize(figures: dict[str, np.ndarray]) -> dict[str, Any]:
-    """The mean of each figure over the games, and its 95% interval."""
-    means = {name: float(np.mean(values, dtype=np.float64)) for name, values in figures.items()}
-    intervals = {name: interval(values, is_rate=name.endswith("_rate")) for name, values in figures.items()}
-    return {"episodes": len(figures["return"]), **means, "interval": intervals}
+def figure_names(game: Environment) -> list[str]:
+    """What an evaluation of `game` reports."""
+
+    def first_info(key: Array) -> Any:
+        state, obs = game.reset(key)
+        return game.step(state, jnp.zeros(obs.active.shape, jnp.int32), key)[1].info
+
+    return ["return", "length", *jax.eval_shape(first_info, jax.random.key(0))]
 
 
-def interval(values: np.ndarray, is_rate: bool) -> list[float] | None:
-    """Wilson's interval for a rate, which holds near 0 and 1 too; otherwise Student's, which needs two values."""
-    count, mean = len(values), float(np.mean(values, dtype=np.float64))
-    if is_rate:
-        pull = Z_95**2 / count
-        centre = (mean + pull / 2) / (1 + pull)
-        margin = math.sqrt(pull * (mean * (1 - mean) + pull / 4)) / (1 + pull)
-        return [max(centre - margin, 0.0), min(centre + margin, 1.0)]
-    if count < 2:
-        return None
-    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1, dtype=np.float64)) / math.sqrt(count)
-    return [mean - margin, mean + margin]
-
-
-def _play(
-    game: Environment, opponent: str, policy_of: Callable[[Any], Policy], shared: Any, seed: Array, number: Array
-) -> dict[str, Array]:
+def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array, number: Array) -> dict[str, Array]:
     """The figures of the games with these `number`s, [games] each. A game's number fixes its map and its seat."""
-    count, seat, policy = len(number), number % 2, policy_of(shared)
-    # A branch of the seed that training never takes.
-    _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)
+    count, seat = len(number), number % 2
+    _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
     map_keys = jax.vmap(jax.random.fold_in, (None, 0))(map_key, number)
     play_key = key_of_device(jax.random.fold_in(play_key, number[0]), AXIS)
-    if opponent == SELF:
+    if isinstance(opponent, Policy) or opponent == SELF:
         env, ours = game, jnp.array(game.spec.team_of) == seat[:, None]
         state, obs = jax.vmap(game.reset)(map_keys)
+        policy = _taking_sides(policy, opponent, ours) if isinstance(opponent, Policy) else policy
     else:
         env = versus = Versus(game, opponent)
         ours = jnp.ones((count, versus.spec.players), bool)
@@ -93,9 +105,7 @@ def _play(
     def advance(carry: Any) -> Any:
         time, state, obs, memory, over, figures = carry
         keys = jax.random.split(jax.random.fold_in(play_key, time), count + 1)
-        # A finished game shows the policy nothing, so that a network which packs its rows spends nothing on it.
-        agents = select(over, jax.tree.map(jnp.zeros_like, obs.agents), obs.agents)
-        memory, action = policy.act(memory, obs._replace(agents=agents), keys[0])
+        memory, action = policy.act(memory, _shown(obs, ~over), keys[0])
         state, timestep = step(state, action, keys[1:])
         now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
         return time + 1, state, timestep.obs, memory, over | timestep.ended, select(over, figures, now)
@@ -106,3 +116,20 @@ def _play(
     start = (jnp.int32(0), state, obs, policy.initial_carry((count,)), jnp.zeros(count, bool), zeros)
     *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
+
+
+def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
+    """`policy` for the players that are `ours`, bool [games, P], and `rival` for the rest."""
+
+    def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        our_key, their_key = jax.random.split(key)
+        our_carry, our_action = policy.act(carry[0], _shown(obs, ours), our_key)
+        their_carry, their_action = rival.act(carry[1], _shown(obs, ~ours), their_key)
+        return (our_carry, their_carry), select(ours, our_action, their_action)
+
+    return Policy(lambda shape: (policy.initial_carry(shape), rival.initial_carry(shape)), act)
+
+
+def _shown(obs: Observation, matters: Array) -> Observation:
+    """Blank where the action does not matter, so that a network which packs its rows spends nothing there."""
+    return obs._replace(agents=select(matters, obs.agents, jax.tree.map(jnp.zeros_like, obs.agents)))

@@ -1,84 +1,150 @@
-"""A run's folder: config.yaml, metrics.jsonl, summary.json and checkpoints/."""
+"""A run's folder: config.yaml, metrics.jsonl, summary.json and checkpoints/. One process at a time may write in it."""
 
 import contextlib
+import fcntl
 import itertools
 import json
+import os
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import yaml
-
-from jaxmarl.files import read_yaml
+from jaxmarl.files import read_yaml, to_yaml
 from jaxmarl.options import InputError
-from jaxmarl.runs.config import Config, short_name
+
+CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
+SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
+UNFINISHED = ".part"
 
 
-@dataclass(frozen=True)
+def fresh_paths(name: str) -> Iterator[Path]:
+    """Names for a new folder under `runs/`, to be tried in turn."""
+    name = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    return (Path("runs", f"{name}-{copy}" if copy else name) for copy in itertools.count())
+
+
+def read_metrics(path: Path) -> list[dict[str, Any]]:
+    """The lines of a metrics.jsonl. Any that is not a JSON object with a `step` is skipped."""
+    return [line for line in map(_parsed, path.read_bytes().splitlines()) if line]
+
+
+def runs_of_sweep(path: Path) -> dict[Path, dict[str, str]]:
+    """The folder of each run, and its swept values."""
+    try:
+        return {path / name: dict(values) for name, values in json.loads((path / SWEEP).read_bytes())["runs"].items()}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{path} has no readable {SWEEP}. Give the folder that train -m made, or one run's.") from None
+
+
 class RunFolder:
-    path: Path
+    def __init__(self, path: str | Path):
+        self.path = Path(path).expanduser()
+        self.checkpoints = self.path / "checkpoints"
+        self._lock: IO[str] | None = None
 
-    @classmethod
-    def create(cls, config: Config) -> "RunFolder":
-        """Claim `run_dir`, which must be new or empty, or else a new folder under `runs/`."""
-        if config.run.run_dir is not None:
-            folder = cls(Path(config.run.run_dir).expanduser())
-            if not folder._claim(config):
-                raise InputError(f"{folder.path} is already in use. Choose a new or empty run_dir.")
-            return folder
-        name = f"{config.algo_name}-{short_name(config.env_name)}-{time.strftime('%Y%m%d-%H%M%S')}"
-        folders = (cls(Path("runs", f"{name}-{copy}" if copy else name)) for copy in itertools.count())
-        return next(folder for folder in folders if folder._claim(config))
-
-    @property
-    def checkpoints(self) -> Path:
-        return self.path / "checkpoints"
-
-    def read_config(self) -> dict[str, Any]:
-        if not self._config.is_file():
-            raise InputError(
-                f"{self.path} is not a run's folder: it has no config.yaml. Give the folder that train made."
-            )
-        return read_yaml(self._config)
-
-    def append_metrics(self, line: Mapping[str, Any]) -> None:
-        with self._writing(), (self.path / "metrics.jsonl").open("a", encoding="utf-8") as file:
-            file.write(json.dumps(line) + "\n")
-
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
+    def claim(self, config: Mapping[str, Any] | None) -> bool:
+        """Lock the folder and write `config`, if it is new, empty, or holds only these very settings."""
         with self._writing():
-            draft = self.path / "summary.json.part"
-            draft.write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-            draft.replace(self.path / "summary.json")
-
-    def release(self) -> None:
-        """Give up a folder in which nothing was trained, so that the same command can be run again."""
-        self._config.unlink(missing_ok=True)
-
-    @property
-    def _config(self) -> Path:
-        return self.path / "config.yaml"
-
-    def _claim(self, config: Config) -> bool:
-        with self._writing():
-            if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+            if not self._is_unused(config):
                 return False
             self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                # Only one of two runs that race for the folder can create this file.
-                with self._config.open("x", encoding="utf-8") as file:
-                    yaml.safe_dump(
-                        config.as_data(), file, sort_keys=False, default_flow_style=False, allow_unicode=True
-                    )
-            except FileExistsError:
+            if not (self._try_lock() and self._is_unused(config)):
+                self.unlock()
                 return False
+        if config:
+            self.write_config(config)
         return True
+
+    def lock(self) -> None:
+        with self._writing():
+            if not self._try_lock():
+                raise InputError(f"Another process is training in {self.path}. Wait for it to end, or stop it.")
+
+    def unlock(self) -> None:
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+    def give_up(self) -> None:
+        """Free a folder in which nothing was trained, for a run with other settings."""
+        (self.path / CONFIG).unlink(missing_ok=True)
+
+    def read_config(self) -> dict[str, Any]:
+        if not os.path.isfile(self.path / CONFIG):
+            raise InputError(f"{self.path} is not a run's folder: it has no {CONFIG}. Give the folder that train made.")
+        return read_yaml(self.path / CONFIG)
+
+    def write_config(self, config: Mapping[str, Any]) -> None:
+        self.replace(CONFIG, to_yaml(config).encode())
+
+    def read_summary(self) -> dict[str, Any]:
+        """Empty if the run has not ended."""
+        try:
+            return dict(json.loads((self.path / SUMMARY).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def write_summary(self, summary: Mapping[str, Any]) -> None:
+        self.replace(SUMMARY, (json.dumps(summary, indent=2) + "\n").encode())
+
+    def append_metrics(self, line: Mapping[str, Any]) -> None:
+        with self._writing(), (self.path / METRICS).open("ab") as file:
+            _write_through(file, (json.dumps(line) + "\n").encode())
+
+    def rewind_metrics(self, step: int) -> list[dict[str, Any]]:
+        """Drop the lines from `step` on, and one that a crash cut short. Returns those that stay."""
+        if not (self.path / METRICS).exists():
+            return []
+        whole = (self.path / METRICS).read_bytes().split(b"\n")[:-1]
+        self.replace(METRICS, b"".join(raw + b"\n" for raw in whole if _parsed(raw).get("step", -1) < step))
+        return read_metrics(self.path / METRICS)
+
+    def replace(self, name: str, content: bytes) -> None:
+        """Write a file so that a crash leaves either the old one or the new one."""
+        draft = self.path / (name + UNFINISHED)
+        with self._writing():
+            with draft.open("wb") as file:
+                _write_through(file, content)
+            draft.replace(self.path / name)
+
+    def _is_unused(self, config: Mapping[str, Any] | None) -> bool:
+        if not self.path.is_dir():
+            return not self.path.exists()
+        names = {path.name for path in self.path.iterdir()} - {LOCK, CONFIG + UNFINISHED}
+        if config and names == {CONFIG}:
+            return (self.path / CONFIG).read_bytes() == to_yaml(config).encode()
+        return not names
+
+    def _try_lock(self) -> bool:
+        # The system lets go of this lock however the process ends.
+        self._lock = (self.path / LOCK).open("a")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.unlock()
+        return self._lock is not None
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise InputError(f"Cannot write in {self.path}: {error.strerror}. Choose another run_dir.") from None
+            advice = (
+                "Fix that, then continue with resume=" if os.path.exists(self.checkpoints) else "Choose another run_dir"
+            )
+            raise InputError(f"Cannot write in {self.path}: {error.strerror}. {advice}.") from None
+
+
+def _write_through(file: IO[bytes], content: bytes) -> None:
+    file.write(content)
+    file.flush()
+    os.fsync(file.fileno())
+
+
+def _parsed(raw: bytes) -> dict[str, Any]:
+    try:
+        line = json.loads(raw)
+    except (ValueError, RecursionError):
+        return {}
+    return line if isinstance(line, dict) and type(line.get("step")) is int else {}

@@ -1,7 +1,8 @@
-"""A learner compiled for the devices, with its state."""
+"""A learner compiled for the devices, with its state. Every array has a leading axis of seeds."""
 
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -11,51 +12,89 @@ from jax.sharding import Mesh
 
 from jaxmarl.learners import Learner
 from jaxmarl.learners.interface import Metrics
-from jaxmarl.runs.devices import SAME, SPLIT, check_memory, on_devices
+from jaxmarl.runs.devices import SAME, SPLIT, check_memory, on_devices, placed
 
 MAX_CHUNK = 64  # iterations in one call to the devices
 
+T = TypeVar("T")
+
 
 class Program:
-    """Compiles `learner`, made for `devices.AXIS`, and starts it from `seed`."""
+    """Compiles `learner`, made for `devices.AXIS`. It has no state until `start`, or until one is restored."""
 
-    def __init__(self, learner: Learner, mesh: Mesh, seed: int):
+    shared: Any
+    local: Any
+
+    def __init__(self, learner: Learner, mesh: Mesh, seeds: Sequence[int], sizes: str = "the batch sizes"):
+        self._learner = learner
         self._step = jax.jit(learner.step)  # so that finding its metrics' shapes does not trace it a second time
-        self._seed = np.uint32(seed)
-        self.iteration = 0
+        self._seeds = np.array(seeds, np.uint32)
 
-        init = on_devices(lambda seed: learner.init(_keys(seed)[0]), mesh, (SAME,), (SAME, SPLIT)).lower(self._seed)
+        # Compiling in threads overlaps it with tracing, and leaves this thread free to take a Ctrl-C.
+        pool = ThreadPoolExecutor(2)
+        init = on_devices(self._initial_state, mesh, (SAME,), (SAME, SPLIT)).lower(self._seeds)
+        compiling_init = pool.submit(init.compile)
+        self.layout = placed(init.out_info[0], mesh, SAME), placed(init.out_info[1], mesh, SPLIT)
         chunk = on_devices(self._chunk, mesh, (SAME, SPLIT, SAME, SAME, SAME), (SAME, SPLIT, SAME), donate=(0, 1))
-        with ThreadPoolExecutor(1) as pool:
-            compiling_init = pool.submit(init.compile)
-            self._run = chunk.lower(*init.out_info, self._seed, np.int32(0), np.int32(0)).compile()
-        check_memory(self._run, mesh, "Lower algo.games, algo.rollout_steps or algo.minibatch.")
-        self.shared, self.local = compiling_init.result()(self._seed)
+        self._run = pool.submit(chunk.lower(*self.layout, self._seeds, np.int32(0), np.int32(0)).compile).result()
+        self._init = compiling_init.result()
+        pool.shutdown()
+        for compiled in (self._run, self._init):
+            check_memory(compiled, mesh, f"seeds, {sizes}" if len(seeds) > 1 else sizes)
+
+    def start(self) -> None:
+        self.shared, self.local = self._init(self._seeds)
 
     @property
     def steps(self) -> int:
-        return int(self.shared.steps)
+        """Those of the seed that has taken fewest."""
+        counts = jax.device_get(self.shared.steps)
+        return min(int(type(counts)(*words)) for words in zip(*counts, strict=True))
 
-    def advance(self, iterations: int) -> list[Metrics]:
-        """Run up to `MAX_CHUNK` iterations, and return the metrics of each. How they are grouped changes nothing."""
-        iterations = min(iterations, MAX_CHUNK)
-        counters = np.int32(self.iteration), np.int32(iterations)
-        self.shared, self.local, metrics = self._run(self.shared, self.local, self._seed, *counters)
-        self.iteration += iterations
-        metrics = jax.tree.map(lambda column: np.asarray(column, np.float64), metrics)
-        return [jax.tree.map(lambda column, row=row: column[row], metrics) for row in range(iterations)]
+    def advance(self, first: int, count: int) -> list[Metrics]:
+        """Run `count` iterations, at most `MAX_CHUNK`, from number `first`. How they are grouped changes nothing.
 
-    def _chunk(self, shared: Any, local: Any, seed: Array, first: Array, count: Array) -> tuple[Any, Any, Metrics]:
-        key = _keys(seed)[1]
+        Returns the metrics of each, as float64 [seeds].
+        """
+        counters = np.int32(first), np.int32(count)
+        self.shared, self.local, metrics = self._run(self.shared, self.local, self._seeds, *counters)
+        metrics = jax.tree.map(lambda table: np.asarray(table, np.float64), metrics)
+        return [jax.tree.map(lambda table, row=row: table[:, row], metrics) for row in range(count)]
 
-        def iterate(row: Array, carry: tuple[Any, Any, Metrics]) -> tuple[Any, Any, Metrics]:
-            shared, local, table = carry
-            shared, local, metrics = self._step(shared, local, key, first + row)
-            return shared, local, jax.tree.map(lambda column, value: column.at[row].set(value), table, metrics)
+    def broken_weights(self) -> list[str]:
+        """The names of the arrays in `shared` that are not finite."""
+        leaves = jax.tree.leaves_with_path(jax.device_get(self.shared))
+        broken = [
+            path for path, leaf in leaves if jnp.issubdtype(leaf.dtype, jnp.floating) and not np.isfinite(leaf).all()
+        ]
+        return [jax.tree_util.keystr(path, simple=True, separator="/") for path in broken]
 
-        shapes = self._step.eval_shape(shared, local, key, first)[2]
-        table = jax.tree.map(lambda value: jnp.zeros(MAX_CHUNK, value.dtype), shapes)
-        return lax.fori_loop(0, count, iterate, (shared, local, table))
+    def _initial_state(self, seeds: Array) -> tuple[Any, Any]:
+        return lax.map(lambda seed: self._learner.init(_keys(seed)[0]), seeds)
+
+    def _chunk(self, shared: Any, local: Any, seeds: Array, first: Array, count: Array) -> tuple[Any, Any, Metrics]:
+        def iterate(row: Array, carry: Any) -> Any:
+            seed, shared, local, table = carry
+            shared, local, metrics = self._step(shared, local, _keys(seed)[1], first + row)
+            return seed, shared, local, jax.tree.map(lambda column, value: column.at[row].set(value), table, metrics)
+
+        shapes = self._step.eval_shape(*of_seed((shared, local), 0), _keys(seeds[0])[1], first)[2]
+        table = jax.tree.map(lambda value: jnp.zeros((len(seeds), MAX_CHUNK), value.dtype), shapes)
+        return _update_each_seed(lambda one: lax.fori_loop(0, count, iterate, one), (seeds, shared, local, table))[1:]
+
+
+def of_seed(tree: T, index: Any) -> T:
+    return jax.tree.map(lambda leaf: leaf[index], tree)
+
+
+def _update_each_seed(update: Callable[[T], T], state: T) -> T:
+    """One seed after another, in place. Under `vmap` each would pay for the most live rows and every branch."""
+
+    def update_one(index: Any, state: T) -> T:
+        return jax.tree.map(lambda leaf, new: leaf.at[index].set(new), state, update(of_seed(state, index)))
+
+    seeds = len(jax.tree.leaves(state)[0])
+    return update_one(0, state) if seeds == 1 else lax.fori_loop(0, seeds, update_one, state)
 
 
 def _keys(seed: Array) -> Array:

@@ -1,181 +1,252 @@
-"""The training loop on the host. It logs, evaluates and saves between chunks of compiled iterations."""
+"""The training loop on the host. It saves, evaluates and logs between chunks of compiled iterations.
+
+A step's checkpoint is written before its line of metrics. A resumed run therefore drops the lines from that step on,
+and goes on exactly as if it had just saved.
+"""
 
 import contextlib
+import dataclasses
 import math
 import platform
-import signal
-import threading
 import time
-from collections import Counter
-from collections.abc import Iterator
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
-from jax.sharding import Mesh
 
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
-from jaxmarl.runs import checkpoints, devices
-from jaxmarl.runs.config import FORMAT_VERSION, Config
+from jaxmarl.runs import checkpoints, cluster, trackers
+from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.config import ALGORITHMS, Config
 from jaxmarl.runs.display import Display
-from jaxmarl.runs.evaluation import Evaluator, Results
-from jaxmarl.runs.folder import RunFolder
-from jaxmarl.runs.program import Program
+from jaxmarl.runs.evaluation import Results
+from jaxmarl.runs.folder import RunFolder, fresh_paths
+from jaxmarl.runs.plan import Plan
+from jaxmarl.runs.program import MAX_CHUNK, Program
+from jaxmarl.runs.progress import Progress
+from jaxmarl.runs.settings import FORMAT_VERSION
+from jaxmarl.runs.signals import stop_requests
 
 CHUNK_SECONDS = 1.0  # how often the display moves, and how soon Ctrl-C is heeded
+COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # how a run can end
 
 
 class Run:
-    """One training run. Making it checks everything that can be checked without compiling, and claims its folder."""
+    """One training run, new or resumed. Making it claims its folder, which `train` lets go of."""
 
-    def __init__(self, config: Config):
-        self.config, self.settings = config, config.run
-        self.mesh = _mesh_for(config)
-        self._learner = config.learner(devices.AXIS)
-        per_iteration = self._learner.steps_per_iteration
-        self.total_steps = math.ceil(self.settings.steps / per_iteration) * per_iteration
-        evaluation = self.settings.eval
-        batch = min(evaluation.batch, max(evaluation.episodes, 1))
-        self._evaluator = Evaluator(config.game, evaluation.opponents, self._learner.policy, self.mesh, batch)
-        self.folder = RunFolder.create(config)
-        self._seconds: Counter[str] = Counter()
-        self._unlogged: list[Metrics] = []
-        self._logged = (0, 0.0)  # the step and the training time of the last line
+    def __init__(self, plan: Plan, resume: bool, began: float):
+        self.plan, self.settings, self._began = plan, plan.config.run, began
+        self._leads, self._is_new = cluster.is_leader(), not resume
+        self.folder = _open_folder(plan.config, resume) if self._leads else RunFolder(str(self.settings.run_dir))
+        self._progress = Progress(plan.mesh.size)
+        self._earlier_seconds, self._saved_step = 0.0, 0
+        self._trackers: list[trackers.Tracker] = []
 
     def train(self, display: Display) -> dict[str, Any]:
-        """Train to the end, or to a Ctrl-C or SIGTERM, and return the summary. A checkpoint is saved either way."""
-        self._began = time.perf_counter()
-        program = self._compile(display)
-        results: Results = {}
-        with _stop_requests() as stop:
-            finished = False
-            while not finished:
-                before = program.steps
-                self._advance(program)
-                complete = program.steps >= self.total_steps
-                finished = complete or stop.is_set()
-                self._report(display, program.steps)
-                if finished or _due(self.settings.checkpoint.every, before, program.steps):
-                    self._save(program)
-                evaluates = complete or (not finished and _due(self.settings.eval.every, before, program.steps))
-                results = self._evaluate(program, display, final=complete) if evaluates else {}
-                if finished or results or _due(self.settings.log.every, before, program.steps):
-                    self._log(program.steps, results)
-        summary = self._summary(program.steps, results)
-        self.folder.write_summary(summary)
-        return summary
+        """Train until there is a reason to stop, and return the summary. The last step has a checkpoint."""
+        self._display = display
+        with contextlib.ExitStack() as closing:
+            closing.callback(self.folder.unlock)
+            self._saved_step = self._step_to_resume()
+            summary = self.folder.read_summary()
+            ended = summary.get("status") == COMPLETE and summary.get("steps") == self.plan.total_steps
+            if cluster.gather(ended and self._saved_step == self.plan.total_steps)[0, 0]:
+                display.note("This run is already complete. To extend it, give a larger steps=.")
+                return summary
+            self._start()
+            for tracker in self._trackers:
+                closing.callback(tracker.close)
+            return self._finish(self._loop())
 
-    def _compile(self, display: Display) -> Program:
-        display.waiting("compiling, which is quicker once cached")
+    def _step_to_resume(self) -> int:
+        step, damage = checkpoints.latest_whole(self.folder.checkpoints) if self._leads else (0, [])
+        for problem in damage:
+            self._display.note(f"{problem} It is set aside.")
+        step = int(cluster.gather(step)[0, 0])
+        if step > self.plan.total_steps:
+            raise InputError(f"{self.folder.path} is already at step {step:,}. Give a larger steps=, or none.")
+        return step
+
+    def _start(self) -> None:
+        """Compile, and set up the state and the logs as they were at the step to resume from."""
+        config, path = self.plan.config, self.folder.checkpoints / str(self._saved_step)
+        if self._saved_step:
+            self._progress = Progress(**checkpoints.read_progress(path))
+            self._earlier_seconds = self._progress.seconds["all"]
+            self._display.note(f"Resuming from step {self._saved_step:,}.")
+            if self._progress.devices != self.plan.mesh.size:
+                self._display.note(f"It had devices={self._progress.devices}, so its random draws will now differ.")
+                self._progress.devices = self.plan.mesh.size
+        self._display.waiting("compiling, which is quicker once cached")
         try:
-            with self._timed("compile"):
-                return Program(self._learner, self.mesh, self.settings.seed)
-        except BaseException:
-            self.folder.release()
+            with self._progress.timing("compile"):
+                sizes = ALGORITHMS[config.algo_name].sizes
+                self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, sizes)
+        except InputError:
+            if self._leads and self._is_new:
+                self.folder.give_up()
             raise
+        if self._saved_step:
+            program.shared = checkpoints.restore(path, "shared", program.layout[0])
+            program.local = checkpoints.restore(path, "local", program.layout[1])
+        else:
+            program.start()
+        if self._leads:
+            self.folder.write_config(config.as_data())
+            history = self.folder.rewind_metrics(self._saved_step)
+            self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
 
-    def _advance(self, program: Program) -> None:
-        """Train for about `CHUNK_SECONDS`, but not past the next thing that is due."""
-        settings, steps = self.settings, program.steps
+    def _loop(self) -> str:
+        """Returns how the run ended."""
+        settings, program, count = self.settings, self._program, 1
+        self._display.started(program.steps)
+        with stop_requests() as stop:
+            while True:
+                status = self._agreed_status(stop.is_set())
+                if status or self._due(settings.checkpoint.every) or self._is_pinned():
+                    self._save()
+                if status:
+                    return status
+                results = self._evaluate(settings.eval.batch) if self._due(settings.eval.every) else {}
+                if self._reaches_target(results):
+                    self._save()
+                    return TARGET
+                if results or self._due(settings.log.every):
+                    self._log(results)
+                count = self._advance(count)
+
+    def _agreed_status(self, interrupted: bool) -> str | None:
+        limit = self.settings.stop.seconds
+        out_of_time = limit is not None and time.perf_counter() - self._began >= limit
+        interrupted, out_of_time = cluster.gather(interrupted, out_of_time).max(axis=0)
+        if interrupted:
+            return INTERRUPTED
+        if self._program.steps >= self.plan.total_steps:
+            return COMPLETE
+        # Each launch takes at least one step, however long it compiled for.
+        return TIME_LIMIT if out_of_time and self._program.steps > self._saved_step else None
+
+    def _advance(self, affordable: int) -> int:
+        """Run up to `affordable` iterations, but not past the next thing that is due. Returns how many to try next."""
+        settings, steps, progress = self.settings, self._program.steps, self._progress
         intervals = (settings.log.every, settings.eval.every, settings.checkpoint.every)
-        until = min(self.total_steps, *((steps // every + 1) * every for every in intervals))
-        affordable = program.iteration * CHUNK_SECONDS / self._seconds["train"] if program.iteration else 1
-        with self._timed("train"):
-            chunk = program.advance(math.ceil(min((until - steps) / self._learner.steps_per_iteration, affordable)))
+        due = (*((steps // every + 1) * every for every in intervals), *settings.checkpoint.at, self.plan.total_steps)
+        ahead = min(step for step in due if step > steps) - steps
+        count = min(math.ceil(ahead / self.plan.learner.steps_per_iteration), int(cluster.gather(affordable).min()))
+        before = progress.seconds["train"]
+        with progress.timing("train"):
+            chunk = self._program.advance(progress.iteration, count)
+        self._check_finite(chunk, steps)
+        for metrics in chunk:
+            progress.add(metrics)
+        progress.previous_step = steps
+        self._display.trained(self._program.steps, self._speed())
+        return min(math.ceil(count * CHUNK_SECONDS / (progress.seconds["train"] - before)), MAX_CHUNK)
+
+    def _check_finite(self, chunk: list[Metrics], first_step: int) -> None:
         for done, metrics in enumerate(chunk, start=1):
-            if broken := [name for name, mean in metrics.items() if not np.isfinite(mean.total)]:
-                raise InputError(
-                    f"Training diverged by step {steps + done * self._learner.steps_per_iteration:,}: {broken[0]} is "
-                    "not finite. Earlier checkpoints are kept. Try a lower algo.lr or algo.reward_scale."
+            broken = [name for name, mean in metrics.items() if not np.isfinite(mean.total).all()]
+            if not broken and done == len(chunk):
+                broken = self._program.broken_weights()[:1]
+            if broken:
+                step = first_step + done * self.plan.learner.steps_per_iteration
+                kept = (
+                    f"The checkpoint of step {self._saved_step:,} is kept" if self._saved_step else "Nothing was saved"
                 )
-        self._unlogged += chunk
+                raise RunError(
+                    f"Training stopped at step {step:,}, with NaN or infinity in: {', '.join(broken)}. {kept}. "
+                    "Check the rewards, or try a lower algo.lr."
+                )
 
-    def _report(self, display: Display, steps: int) -> None:
-        spent = time.perf_counter() - self._began - self._seconds["compile"]
-        display.trained(steps, steps / self._seconds["train"], spent * (self.total_steps - steps) / steps)
+    def _due(self, every: int) -> bool:
+        return self._program.steps // every > self._progress.previous_step // every
 
-    def _save(self, program: Program) -> None:
-        state = program.iteration, program.shared, program.local
-        checkpoints.save(self.folder.checkpoints, program.steps, *state, keep=self.settings.checkpoint.keep)
+    def _is_pinned(self) -> bool:
+        return any(self._progress.previous_step < step <= self._program.steps for step in self.settings.checkpoint.at)
 
-    def _evaluate(self, program: Program, display: Display, final: bool) -> Results:
-        evaluation = self.settings.eval
-        episodes = evaluation.episodes if final else min(evaluation.episodes, evaluation.batch)
+    def _save(self) -> None:
+        program = self._program
+        if program.steps == self._saved_step:
+            return
+        self._read_clock()
+        state, progress = {"shared": program.shared, "local": program.local}, dataclasses.asdict(self._progress)
+        checkpoints.save(self.folder.checkpoints / str(program.steps), state, progress, self._is_pinned())
+        self._saved_step = program.steps
+        if self._leads:
+            checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep)
+
+    def _evaluate(self, at_most: int) -> Results:
+        episodes = min(self.settings.eval.episodes, at_most)
         if not episodes:
             return {}
-        if final:
-            display.waiting(f"evaluating over {episodes:,} games")
-        with self._timed("eval"):
-            results = self._evaluator(program.shared, episodes, self.settings.seed)
-        display.evaluated(results)
+        with self._progress.timing("eval"):
+            results = self.plan.evaluator(self._program.shared, episodes, self.settings.each_seed)
+        self._display.evaluated(results)
         return results
 
-    def _log(self, steps: int, results: Results) -> None:
-        speed = (steps - self._logged[0]) / (self._seconds["train"] - self._logged[1])
-        line = {"step": steps, "seconds": time.perf_counter() - self._began, "steps_per_second": speed}
-        totals = jax.tree.map(lambda *values: float(sum(values)), *self._unlogged)
-        line |= {name: mean.total / mean.weight for name, mean in totals.items() if mean.weight}
-        for opponent, result in results.items():
-            line |= {f"eval/{opponent}/{name}": value for name, value in result.items() if name != "interval"}
-        self.folder.append_metrics(line)
-        self._unlogged, self._logged = [], (steps, self._seconds["train"])
+    def _reaches_target(self, results: Results) -> bool:
+        stop = self.settings.stop
+        return bool(results) and stop.target is not None and next(iter(results.values()))[stop.metric] >= stop.target
 
-    def _summary(self, steps: int, results: Results) -> dict[str, Any]:
+    def _log(self, results: Results) -> None:
+        self._read_clock()
+        line = self._progress.take_line(self._program.steps, self.settings.each_seed, results)
+        if self._leads:
+            self.folder.append_metrics(line)
+        for tracker in self._trackers:
+            tracker.write(line)
+
+    def _finish(self, status: str) -> dict[str, Any]:
+        if not self._program.steps:
+            raise KeyboardInterrupt
+        results, episodes = {}, self.settings.eval.episodes
+        if status != INTERRUPTED and episodes:
+            self._display.waiting(f"evaluating over {episodes:,} games")
+            try:
+                results = self._evaluate(episodes)
+            except KeyboardInterrupt:
+                status = INTERRUPTED
+        with stop_requests():
+            self._log(results)
+            summary = self._summary(status, results)
+            if self._leads:
+                self.folder.write_summary(summary)
+        return summary
+
+    def _summary(self, status: str, results: Results) -> dict[str, Any]:
         packages = {name: version(name) for name in ("jaxmarl-arena", "jax", "flax", "optax")}
+        seconds = self._progress.seconds
         return {
             "format_version": FORMAT_VERSION,
-            "steps": steps,
-            "seconds": time.perf_counter() - self._began,
-            **{f"{part}_seconds": self._seconds[part] for part in ("compile", "train", "eval")},
-            "steps_per_second": steps / self._seconds["train"],
-            "versions": packages | {"python": platform.python_version(), "env": self.config.game.version},
-            "devices": [device.device_kind for device in self.mesh.devices.flat],
+            "status": status,
+            "steps": self._program.steps,
+            "seeds": list(self.settings.each_seed),
+            "seconds": seconds["all"],
+            **{f"{part}_seconds": seconds[part] for part in ("compile", "train", "eval")},
+            "steps_per_second": self._speed(),
+            "versions": packages | {"python": platform.python_version(), "env": self.plan.config.game.version},
+            "devices": [device.device_kind for device in self.plan.mesh.devices.flat],
             "eval": results,
         }
 
-    @contextlib.contextmanager
-    def _timed(self, part: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self._seconds[part] += time.perf_counter() - began
+    def _speed(self) -> float:
+        return self.settings.seeds * self._program.steps / self._progress.seconds["train"]
+
+    def _read_clock(self) -> None:
+        self._progress.seconds["all"] = self._earlier_seconds + time.perf_counter() - self._began
 
 
-def _mesh_for(config: Config) -> Mesh:
-    found = devices.start(config.run.devices)
-    try:
-        config.algo.check(config.env.spec, len(found))
-    except InputError:
-        if config.run.devices or found[0].platform != "cpu":
-            raise
-        # Splitting the CPU was our idea, and must not make the user's batch sizes wrong.
-        found = found[:1]
-    return devices.mesh_of(found)
-
-
-def _due(every: int, before: int, now: int) -> bool:
-    return now // every > before // every
-
-
-@contextlib.contextmanager
-def _stop_requests() -> Iterator[threading.Event]:
-    """An event that the first Ctrl-C or SIGTERM sets. A second one has its usual effect."""
-    stop = threading.Event()
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if in_main_thread}
-
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-    def request_stop(*_: Any) -> None:
-        stop.set()
-        restore()
-
-    for number in usual:
-        signal.signal(number, request_stop)
-    try:
-        yield stop
-    finally:
-        restore()
+def _open_folder(config: Config, resume: bool) -> RunFolder:
+    if config.run.run_dir is None:
+        folders = map(RunFolder, fresh_paths(f"{config.algo_name}-{Path(config.env_name).stem}"))
+        return next(folder for folder in folders if folder.claim(config.as_data()))
+    folder = RunFolder(config.run.run_dir)
+    if resume:
+        folder.lock()
+    elif not folder.claim(config.as_data()):
+        raise InputError(
+            f"{folder.path} is already in use. Choose a new or empty run_dir, or continue the run there with resume=."
+        )
+    return folder

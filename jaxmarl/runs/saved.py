@@ -1,30 +1,78 @@
-"""Evaluating a saved run."""
+"""Using a saved run: as a policy, as an opponent, and in the `evaluate` command."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import jax
-from jax.sharding import NamedSharding
+from jax import Array
+from jax.sharding import Mesh
 from pydantic import BeforeValidator, Field
 
+from jaxmarl.envs import Environment, Observation
 from jaxmarl.files import merge
-from jaxmarl.options import Count, InputError, lower_case, options
+from jaxmarl.options import Count, InputError, Text, lower_case, options, unknown
 from jaxmarl.runs import checkpoints, config, devices
-from jaxmarl.runs.config import Devices, Episodes, Names, Seed
-from jaxmarl.runs.evaluation import Evaluator, Results
+from jaxmarl.runs.config import Config
+from jaxmarl.runs.evaluation import SELF, Evaluator, Opponent, Results, Rival
 from jaxmarl.runs.folder import RunFolder
+from jaxmarl.runs.program import of_seed
+from jaxmarl.runs.settings import Devices, Episodes, Opponents, Seed
+
+
+@dataclass(frozen=True)
+class TrainedPolicy:
+    """A pure policy, for use under `jit` and `vmap`. Observations may have any leading batch axes."""
+
+    env: Environment  # what it was trained on
+    step: int  # of its checkpoint
+    initial_carry: Callable[[tuple[int, ...]], Any]  # batch shape -> the memory at the start of an episode
+    act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
+
+    def __call__(self, obs: Observation, key: Array) -> Array:
+        """A sampled action, [..., P, *U], with the memory of an episode's start. `act` carries memory along."""
+        batch_shape = obs.active.shape[: -1 - len(self.env.spec.units)]
+        return self.act(self.initial_carry(batch_shape), obs, key)[1]
+
+
+def load(run: str | Path, *, step: int | None = None, seed: int | None = None) -> TrainedPolicy:
+    """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`."""
+    checkpoint = _Checkpoint.find(run, step)
+    seeds = checkpoint.config.run.each_seed
+    if seed is not None and seed not in seeds:
+        raise InputError(f"{run} has no seed {seed}. It has: {', '.join(map(str, seeds))}.")
+    shared = jax.device_get(checkpoint.shared(devices.mesh_of(jax.local_devices()[:1])))
+    policy = checkpoint.config.learner().policy(of_seed(shared, 0 if seed is None else seeds.index(seed)))
+    return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
+
+
+def opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str, Opponent]:
+    """The opponents in `game` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
+    built_in = [*game.scripts, SELF]
+    found: dict[str, Opponent] = {}
+    for name in names:
+        if lower_case(name) in built_in:
+            found[lower_case(name)] = lower_case(name)
+        elif os.sep in name or os.path.isdir(name):
+            theirs = _Checkpoint.find(name)
+            theirs = replace(theirs, config=replace(theirs.config, game=game, opponent=None))
+            found[name] = Rival(theirs.config.learner().policy, theirs.shared(mesh))
+        else:
+            raise InputError(f"{unknown('opponent', name, built_in)} Or give a run's folder.")
+    return found
 
 
 @options
 class Request:
     """The settings of the `evaluate` command."""
 
-    run: str
+    run: Text
     step: Count | None = None  # which checkpoint; by default the latest
-    opponent: Names | None = None  # by default the run's own
+    opponent: Opponents | None = None  # by default the run's own
     episodes: Annotated[Episodes, Field(ge=1)] = 512
-    seed: Seed | None = None  # by default the run's own
+    seed: Seed | None = None  # draws the games; by default the run's own
     devices: Devices | None = None
     format: Annotated[Literal["text", "json"], BeforeValidator(lower_case)] = "text"
     env: Mapping[str, Any] | None = None  # changes to the run's environment
@@ -32,18 +80,51 @@ class Request:
 
 def evaluate(request: Request) -> tuple[int, Results]:
     """The checkpoint's step, and its results."""
-    folder = RunFolder(Path(request.run).expanduser())
-    saved = config.check(merge(folder.read_config(), {"env": request.env or {}}))
-    available = checkpoints.steps_in(folder.checkpoints)
-    if not available:
-        raise InputError(f"{folder.path} has no checkpoint yet. Let it train for longer, or lower checkpoint.every.")
-    step = request.step or available[-1]
-    if step not in available:
-        raise InputError(f"{folder.path} has no checkpoint at step={step}. It has: {', '.join(map(str, available))}.")
+    for key in {"name", "opponent"} & set(request.env or {}):
+        raise InputError(
+            f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
+        )
+    checkpoint = _Checkpoint.find(request.run, request.step, request.env)
+    trained, mesh = checkpoint.config, devices.mesh_of(devices.start(request.devices))
+    against = opponents(request.opponent or trained.run.eval.opponents, trained.game, mesh)
+    batch = min(trained.run.eval.batch, request.episodes)
+    evaluator = Evaluator(trained.game, against, trained.learner().policy, mesh, batch)
+    results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
+    return checkpoint.step, results
 
-    mesh = devices.mesh_of(devices.start(request.devices))
-    learner, batch = saved.learner(), min(saved.run.eval.batch, request.episodes)
-    evaluator = Evaluator(saved.game, request.opponent or saved.run.eval.opponents, learner.policy, mesh, batch)
-    like, _ = jax.eval_shape(learner.init, jax.random.key(0))
-    shared = checkpoints.restore_shared(folder.checkpoints, step, like, NamedSharding(mesh, devices.SAME))
-    return step, evaluator(shared, request.episodes, saved.run.seed if request.seed is None else request.seed)
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    config: Config
+    path: Path
+
+    @classmethod
+    def find(cls, run: str | Path, step: int | None = None, env: Mapping[str, Any] | None = None) -> "_Checkpoint":
+        path = Path(run).expanduser()
+        if path.parent.name == "checkpoints" and path.name.isdecimal():
+            if step not in (None, int(path.name)):
+                raise InputError(f"{path} is not the checkpoint of step={step}. Give one or the other.")
+            path, step = path.parent.parent, int(path.name)
+        folder = RunFolder(path)
+        settings = config.check(merge(folder.read_config(), {"env": env or {}}))
+        available = checkpoints.steps_in(folder.checkpoints)
+        if not available:
+            raise InputError(f"{path} has no checkpoint yet. Let it train for longer, or lower checkpoint.every.")
+        if step is not None and step not in available:
+            raise InputError(f"{path} has no checkpoint at step={step}. It has: {', '.join(map(str, available))}.")
+        chosen = folder.checkpoints / str(int(step or available[-1]))
+        try:
+            checkpoints.verify(chosen, "shared")
+        except checkpoints.DamagedError as error:
+            raise InputError(f"{error} Choose another with step=. It has: {', '.join(map(str, available))}.") from None
+        return cls(settings, chosen)
+
+    @property
+    def step(self) -> int:
+        return int(self.path.name)
+
+    def shared(self, mesh: Mesh) -> Any:
+        """[seeds, ...], on every device."""
+        one, _ = jax.eval_shape(self.config.learner().init, jax.random.key(0))
+        shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((self.config.run.seeds, *leaf.shape), leaf.dtype), one)
+        return checkpoints.restore(self.path, "shared", devices.placed(shapes, mesh, devices.SAME))

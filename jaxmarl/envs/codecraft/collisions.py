@@ -63,12 +63,13 @@ def _bounce_through(start: _Motion, alive: Array, radius: Array, weight: Array, 
 
 def _first_pair(motion: _Motion, radius: Array, alive: Array) -> tuple[Array, Array, Array]:
     """The time of the next contact between two drones, and their indices."""
-    moving = motion[:4]
-    times = contact_time(*(v[:, None] - v for v in moving), radius[:, None] + radius)
+    dx, dy, dvx, dvy = (v[:, None] - v for v in motion[:4])
+    times = contact_time(dx, dy, dvx, dvy, radius[:, None] + radius)
     earliest, partner = smallest(jnp.where(alive[:, None] & alive, times, jnp.inf))
     rough, a = smallest(earliest)
     b = partner[a]
-    exact = contact_time(*(v[a] - v[b] for v in moving), radius[a] + radius[b])
+    dx, dy, dvx, dvy = (v[a] - v[b] for v in motion[:4])
+    exact = contact_time(dx, dy, dvx, dvy, radius[a] + radius[b])
     return jnp.where(jnp.isfinite(rough), exact, jnp.inf), a, b
 
 

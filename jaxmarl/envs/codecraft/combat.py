@@ -20,7 +20,7 @@ MISSILE_RADIUS = 1.0
 FLIGHT_TICKS = 50
 
 # Where each module sits on a hull of 3 to 7 sides, as x + iy.
-_MOUNTS = [
+_MOUNTS: list[list[complex]] = [
     [0],
     [9 + 9j, -9 - 9j],
     [-12.02 - 12.02j, 12.02 - 12.02j, 12.02 + 12.02j, -12.02 + 12.02j],

@@ -70,7 +70,7 @@ class CodeCraft(Environment):
     max_ticks: Annotated[Count, Field(le=10_000_000)]
     rules: RuleOptions = RuleOptions()
     reward: scoring.Reward = scoring.Reward()
-    max_drones: Annotated[Count, Field(le=128)] = 16  # for each side
+    max_drones: Annotated[Count, Field(le=128)] = 24  # for each side
     max_missiles: Annotated[Count, Field(le=512)] = 16  # in flight, for each side
 
     def __post_init__(self) -> None:

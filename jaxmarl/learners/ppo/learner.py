@@ -16,7 +16,7 @@ from jaxmarl.learners import categorical, returns, rollout
 from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.objective import Batch
-from jaxmarl.learners.ppo.training import init_optimizer, update
+from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
 from jaxmarl.learners.schedules import value_at
 from jaxmarl.networks import EntityNetwork
 
@@ -35,7 +35,7 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
     """The learner for `env`. Name the axis to run it under `shard_map` or `pmap`."""
     config.check(env.spec, devices=1)
     ppo = _PPO(env, config, axis_name)
-    return Learner(ppo.init, ppo.step, ppo.policy, ppo.steps_per_iteration)
+    return Learner(ppo.init, ppo.step, ppo.policy, ppo.steps_per_iteration, ppo.sample, ppo.gradient)
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,7 @@ class _PPO:
     def step(self, shared: Shared, games: rollout.Games, key: Array, iteration: Array) -> tuple[Shared, Any, Metrics]:
         config, steps = self.config, shared.steps.as_float()
         rollout_key, update_key = jax.random.split(key_of_device(jax.random.fold_in(key, iteration), self.axis_name))
-        actor = rollout.Actor(partial(self._act, shared), partial(self._successor_value, shared))
-        games, transitions, metrics = rollout.collect(self.env, actor, games, rollout_key, config.rollout_steps)
+        games, transitions, metrics = self._play(shared, games, rollout_key)
 
         batch = self._as_batch(transitions, steps)
         network = partial(self._forward, shared.statistics)
@@ -85,6 +84,19 @@ class _PPO:
 
     def policy(self, shared: Shared) -> Policy:
         return Policy(lambda batch_shape: (), lambda carry, obs, key: self._act(shared, carry, obs, key)[:2])
+
+    def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:
+        _, transitions, _ = self._play(shared, games, key_of_device(key, self.axis_name))
+        return self._as_batch(transitions, shared.steps.as_float())
+
+    def gradient(self, shared: Shared, batch: Batch) -> Any:
+        whole = jax.tree.map(lambda x: x[None], prepared(batch, self.config, self.axis_name))
+        network = partial(self._forward, shared.statistics)
+        return gradient(shared.params, network, whole, self.config, shared.steps.as_float(), self.axis_name)[0]
+
+    def _play(self, shared: Shared, games: rollout.Games, key: Array) -> tuple[Any, rollout.Transition, Metrics]:
+        actor = rollout.Actor(partial(self._act, shared), partial(self._successor_value, shared))
+        return rollout.collect(self.env, actor, games, key, self.config.rollout_steps)
 
     def _forward(self, statistics: Any, params: Any, samples: Observation) -> tuple[Array, Array]:
         return self.network.apply({"params": params, "statistics": statistics}, samples.agents, samples.world)  # type: ignore[return-value]

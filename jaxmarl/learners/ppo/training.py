@@ -41,8 +41,7 @@ def update(
             f"{samples} samples on each of {devices} devices do not divide into updates of {config.accumulate} "
             f"minibatches of {config.minibatch}. Change minibatch or accumulate."
         )
-    if config.normalize_advantages:
-        batch = batch._replace(advantage=_standardized(batch.advantage, axis_name))
+    batch = prepared(batch, config, axis_name)
 
     def take_step(carry: tuple[Any, optax.OptState], rows: Array) -> tuple[tuple[Any, optax.OptState], Metrics]:
         slope, metrics = gradient(carry[0], network, rows_at(batch, rows), config, steps, axis_name)
@@ -75,6 +74,10 @@ def gradient(
     return unflatten(mean), jax.tree.map(jnp.sum, metrics)
 
 
-def _standardized(values: Array, axis_name: str | None) -> Array:
-    centred = values - total_over_devices(Mean.of(values), axis_name).value
-    return centred / (jnp.sqrt(total_over_devices(Mean.of(centred**2), axis_name).value) + 1e-8)
+def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
+    """`batch` with its advantages standardised over all devices, if `config` says so."""
+    if not config.normalize_advantages:
+        return batch
+    centred = batch.advantage - total_over_devices(Mean.of(batch.advantage), axis_name).value
+    deviation = jnp.sqrt(total_over_devices(Mean.of(centred**2), axis_name).value)
+    return batch._replace(advantage=centred / (deviation + 1e-8))

@@ -1,0 +1,99 @@
+"""Several processes as one run, on `jax.distributed`. Process 0, the leader, alone logs and manages the folder."""
+
+import contextlib
+import os
+import re
+import socket
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+from jaxmarl.options import InputError
+from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.settings import Cluster
+
+
+def resolve(cluster: Cluster, environment: Mapping[str, str] = os.environ) -> Cluster | None:
+    """`cluster` with its address, size and rank filled in, or `None` for a run on its own."""
+    if cluster == Cluster():
+        return None
+    if cluster.slurm:
+        found = _from_slurm(environment)
+        cluster = replace(cluster, **{key: value for key, value in found.items() if getattr(cluster, key) is None})
+    if cluster.coordinator is None or cluster.processes is None or cluster.rank is None:
+        raise InputError("Give all of cluster.coordinator, cluster.processes and cluster.rank, or cluster.slurm=true.")
+    if cluster.rank >= cluster.processes:
+        raise InputError(f"cluster.rank={cluster.rank} is too high: ranks count from 0 to {cluster.processes - 1}.")
+    return cluster
+
+
+def join(cluster: Cluster) -> None:
+    """Wait for the other processes of a resolved `cluster`. This must come before JAX's first computation."""
+    listen_at = str(cluster.bind or cluster.coordinator)
+    if cluster.rank == 0:
+        _check_free(listen_at)
+    jax.config.update("jax_enable_preemption_service", False)  # it would take SIGTERM from the runner
+    jax.distributed.initialize(
+        coordinator_address=cluster.coordinator,
+        coordinator_bind_address=listen_at,
+        num_processes=cluster.processes,
+        process_id=cluster.rank,
+        cluster_detection_method="deactivate",
+        initialization_timeout=cluster.start_seconds,
+        heartbeat_timeout_seconds=cluster.silence_seconds,
+    )
+
+
+def is_leader() -> bool:
+    return jax.process_index() == 0
+
+
+def gather(*values: int) -> np.ndarray:
+    """Every process's `values`, which are natural numbers, as [processes, len(values)]. All must call this."""
+    mine = np.array(values, np.uint64)
+    if jax.process_count() == 1:
+        return mine[None]
+    # As pairs of words, because JAX would cut 64 bits to 32.
+    return np.ascontiguousarray(multihost_utils.process_allgather(mine.view(np.uint32))).view(np.uint64)
+
+
+def wait_for_all() -> None:
+    gather(0)
+
+
+@contextlib.contextmanager
+def watching_peers(advice: str) -> Iterator[None]:
+    """Turn the failure of an exchange with another process into one sentence."""
+    try:
+        yield
+    except (ValueError, jax.errors.JaxRuntimeError) as error:
+        if isinstance(error, InputError) or not re.search(r"(?i)gloo|nccl|coordination|barrier", str(error)):
+            raise
+        raise RunError(f"Lost contact with another process of this run. {advice}") from None
+
+
+def _from_slurm(environment: Mapping[str, str]) -> dict[str, Any]:
+    names = ("SLURM_JOB_ID", "SLURM_NTASKS", "SLURM_PROCID", "SLURM_STEP_NODELIST")
+    if missing := [name for name in names if name not in environment]:
+        raise InputError(f"cluster.slurm=true, but {missing[0]} is not set. Start the command with srun.")
+    job, tasks, rank, nodes = (environment[name] for name in names)
+    # The first host of `gpu[03-05,09],cpu1` is gpu03.
+    host = re.sub(r"\[(\d+)[^]]*]", r"\1", nodes).split(",")[0]
+    return {"coordinator": f"{host}:{20_000 + int(job) % 10_000}", "processes": int(tasks), "rank": int(rank)}
+
+
+def _check_free(address: str) -> None:
+    """JAX would crash on an address that it cannot listen at."""
+    host, port = address.rsplit(":", 1)
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+    except OSError as error:
+        raise InputError(
+            f"Process 0 cannot listen at {address}: {error.strerror}. Give cluster.coordinator, or cluster.bind, "
+            "an address of this host with a free port."
+        ) from None

@@ -1,0 +1,73 @@
+"""Everything about a run that can be settled, or refused, before it claims a folder or compiles."""
+
+import json
+import math
+import zlib
+from dataclasses import dataclass
+
+from jax.sharding import Mesh
+
+from jaxmarl.learners import Learner
+from jaxmarl.options import InputError, unknown
+from jaxmarl.runs import cluster, devices, saved, trackers
+from jaxmarl.runs.config import Config
+from jaxmarl.runs.evaluation import Evaluator, figure_names
+
+MAX_ITERATIONS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    mesh: Mesh
+    learner: Learner
+    evaluator: Evaluator
+    total_steps: int  # rounded up to whole iterations
+
+    @classmethod
+    def of(cls, config: Config) -> "Plan":
+        """This starts JAX, and joins the run's other processes."""
+        evaluation, mesh = config.run.eval, _mesh_for(config)
+        learner = checked_learner(config, mesh.size)
+        opponents = saved.opponents(evaluation.opponents, config.game, mesh)
+        batch = min(evaluation.batch, max(evaluation.episodes, 1))
+        evaluator = Evaluator(config.game, opponents, learner.policy, mesh, batch)
+        iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
+        return cls(config, mesh, learner, evaluator, iterations * learner.steps_per_iteration)
+
+    def __str__(self) -> str:
+        config, kind = self.config, self.mesh.devices.flat[0].device_kind
+        seeds = f"{config.run.seeds} seeds of " if config.run.seeds > 1 else ""
+        task = f"{config.algo_name} on {config.env_name}"
+        return f"{task} for {seeds}{self.total_steps:,} steps on {self.mesh.size} x {kind}"
+
+
+def checked_learner(config: Config, device_count: int) -> Learner:
+    """The learner, unless the settings cannot work together on that many devices."""
+    settings = config.run
+    trackers.check_installed(settings.log)
+    config.algo.check(config.env.spec, device_count)
+    learner = config.learner(devices.AXIS)
+    if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
+        raise InputError(
+            f"steps={settings.steps} takes over {MAX_ITERATIONS:,} iterations. Lower it, or use larger batches."
+        )
+    if settings.stop.target is not None and settings.stop.metric not in figure_names(config.game):
+        raise unknown("stop.metric", settings.stop.metric, figure_names(config.game))
+    return learner
+
+
+def _mesh_for(config: Config) -> Mesh:
+    peers = cluster.resolve(config.run.cluster)
+    if peers and config.run.run_dir is None:
+        raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
+    found = devices.start(config.run.devices, peers)
+    fingerprints = cluster.gather(zlib.crc32(json.dumps(config.as_data()).encode()))
+    if (fingerprints != fingerprints[0]).any():
+        raise InputError("The processes have different settings. Give each the same command, apart from cluster.rank.")
+    if not (peers or config.run.devices) and found[0].platform == "cpu":
+        try:
+            config.algo.check(config.env.spec, len(found))
+        except InputError:
+            found = found[:1]  # splitting the CPU was our idea, and must not make the user's batch sizes wrong
+    return devices.mesh_of(found)

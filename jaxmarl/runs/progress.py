@@ -1,0 +1,58 @@
+"""What the host knows of a run: its counters, its timings, and the metrics that are not yet logged."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from jaxmarl.learners.interface import Metrics
+from jaxmarl.runs.evaluation import Results
+
+
+@dataclass
+class Progress:
+    """Plain data, saved with each checkpoint, so that a resumed run logs the very lines that it would have."""
+
+    devices: int
+    iteration: int = 0
+    previous_step: int = 0  # before the latest chunk; whatever falls due after it has yet to be logged or evaluated
+    seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(("all", "compile", "train", "eval"), 0.0))
+    unlogged: dict[str, list[list[float]]] = field(default_factory=dict)  # each metric's total and weight, by seed
+    logged_step: int = 0
+    logged_train_seconds: float = 0.0
+
+    def add(self, metrics: Metrics) -> None:
+        """Count one iteration."""
+        self.iteration += 1
+        for name, mean in metrics.items():
+            self.unlogged[name] = (np.array(mean) + self.unlogged.get(name, 0)).tolist()
+
+    @contextlib.contextmanager
+    def timing(self, part: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.seconds[part] += time.perf_counter() - began
+
+    def take_line(self, step: int, seeds: Sequence[int], results: Results) -> dict[str, Any]:
+        """The line of metrics.jsonl for all that happened since the last one: the seeds' mean, and each seed."""
+        speed = len(seeds) * (step - self.logged_step) / (self.seconds["train"] - self.logged_train_seconds)
+        line = {"step": step, "seconds": self.seconds["all"], "steps_per_second": speed}
+        each = {seed: self._figures(index, seed, results) for index, seed in enumerate(seeds)}
+        for name in dict.fromkeys(name for figures in each.values() for name in figures):
+            line[name] = float(np.mean([figures[name] for figures in each.values() if name in figures]))
+        if len(seeds) > 1:
+            line |= {f"seed/{seed}/{name}": value for seed, figures in each.items() for name, value in figures.items()}
+        self.unlogged, self.logged_step, self.logged_train_seconds = {}, step, self.seconds["train"]
+        return line
+
+    def _figures(self, index: int, seed: int, results: Results) -> Mapping[str, float]:
+        figures = {
+            name: total[index] / weight[index] for name, (total, weight) in self.unlogged.items() if weight[index]
+        }
+        for opponent, result in results.items():
+            own = result["seeds"][str(seed)] if "seeds" in result else result
+            figures |= {f"eval/{opponent}/{name}": own[name] for name in ("episodes", *own["interval"])}
+        return figures

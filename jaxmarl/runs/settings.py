@@ -1,0 +1,97 @@
+"""The settings of a run that belong to neither the algorithm nor the environment. Intervals count steps."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from jaxmarl.options import Count, Name, Natural, OneOrMore, Positive, Real, Text, options
+
+FORMAT_VERSION = 1  # of a run's folder and of everything in it
+
+Seed = Annotated[Natural, Field(lt=2**32)]
+Devices = Annotated[Count, Field(le=256)]
+Episodes = Annotated[Natural, Field(le=1_000_000)]
+Opponents = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
+
+
+def _checked_address(address: str) -> str:
+    match = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", address)
+    if not match or not 0 < int(match[2]) < 2**16:
+        raise ValueError("write an address as host:port, such as node1:29500")
+    return address
+
+
+def _no_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give the name of a Weights & Biases project, or null for none")
+    return value
+
+
+Address = Annotated[Text, AfterValidator(_checked_address)]
+
+
+@options
+class Logging:
+    every: Count = 50_000
+    tensorboard: bool = False
+    wandb: Annotated[Text, BeforeValidator(_no_switch)] | None = None  # the project to log to
+
+
+@options
+class Evaluation:
+    every: Count = 1_000_000
+    episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
+    batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
+    opponents: Opponents = ("random",)
+
+
+@options
+class Checkpointing:
+    every: Count = 1_000_000
+    keep: Count = 3
+    at: Annotated[tuple[Count, ...], OneOrMore] = ()  # further steps to save at; these are never deleted
+
+
+@options
+class Stopping:
+    seconds: Positive | None = None  # of wall-clock time, counted anew on each resume
+    target: Real | None = None  # for `metric`, in an evaluation against the first opponent
+    metric: Name = "score"
+
+
+@options
+class Cluster:
+    """How this process finds the others. It belongs to one launch, and is not saved."""
+
+    coordinator: Address | None = None  # where process 0 is reached
+    processes: Devices | None = None
+    rank: Natural | None = None
+    slurm: bool = False  # take whichever of the three is not given from SLURM
+    bind: Address | None = None  # where process 0 listens, if not at `coordinator`
+    start_seconds: Annotated[Count, Field(le=86_400)] = 300  # for all to arrive
+    silence_seconds: Annotated[Count, Field(le=86_400)] = 10  # after which a process counts as dead
+
+
+@options
+class RunSettings:
+    seed: Seed = 0
+    seeds: Annotated[Count, Field(le=1024)] = 1  # how many: `seed`, `seed + 1`, and so on
+    steps: Annotated[Count, Field(le=10**12)] = 10_000_000  # for each seed
+    devices: Devices | None = None  # over all processes
+    run_dir: Text | None = None
+    log: Logging = Logging()
+    eval: Evaluation = Evaluation()
+    checkpoint: Checkpointing = Checkpointing()
+    stop: Stopping = Stopping()
+    cluster: Cluster = Cluster()
+
+    def __post_init__(self) -> None:
+        if self.seed + self.seeds > 2**32:
+            raise ValueError("the last seed should be below 2**32; lower seed")
+        if self.stop.target is not None and not self.eval.episodes:
+            raise ValueError("stop.target is checked at evaluations, which eval.episodes=0 turns off")
+
+    @property
+    def each_seed(self) -> range:
+        return range(self.seed, self.seed + self.seeds)

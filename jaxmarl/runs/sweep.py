@@ -1,0 +1,177 @@
+"""Sweeps: a run for each combination of values, started by one of Hydra's launchers.
+
+Every run's folder and settings are written first, and a job is `train resume=FOLDER` in a process of its own. So a
+job that is requeued, or a whole sweep that is resumed, goes on from where it was.
+"""
+
+import contextlib
+import itertools
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import hydra
+import jax
+from hydra.errors import HydraException
+from omegaconf.errors import OmegaConfBaseException
+
+from jaxmarl.files import CONFIGS
+from jaxmarl.options import InputError
+from jaxmarl.runs import display
+from jaxmarl.runs.command_line import parse, read_override, split
+from jaxmarl.runs.config import Config, compose, continued
+from jaxmarl.runs.devices import mesh_of
+from jaxmarl.runs.folder import SWEEP, RunFolder, fresh_paths, runs_of_sweep
+from jaxmarl.runs.plan import checked_learner
+from jaxmarl.runs.saved import opponents
+from jaxmarl.runs.settings import FORMAT_VERSION, Cluster
+from jaxmarl.runs.signals import stop_requests
+
+MAX_RUNS = 1000
+
+
+def expand(arguments: Sequence[str], text_keys: Collection[str]) -> list[tuple[dict[str, str], list[str]]]:
+    """For each run, the values that are swept over, and its own arguments."""
+    choices = {key: _choices(key, text, key in text_keys) for key, text in map(split, arguments)}
+    if math.prod(map(len, choices.values())) > MAX_RUNS:
+        raise InputError(f"This sweep is over the limit of {MAX_RUNS:,} runs. Give fewer values.")
+    runs = [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
+    return [
+        (
+            {key: text for key, text in run.items() if len(choices[key]) > 1},
+            [f"{key}={text}" for key, text in run.items()],
+        )
+        for run in runs
+    ]
+
+
+def check_launcher(arguments: Sequence[str]) -> None:
+    for argument in arguments:
+        if not re.match(r"\+*hydra[./]launcher[.=]", argument):
+            raise InputError(f"Of Hydra's settings a sweep takes only the launcher's, not '{argument}'. Leave it out.")
+    try:
+        with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
+            hydra.compose("sweep", list(arguments), return_hydra_config=True)
+    except (HydraException, OmegaConfBaseException) as error:
+        lacks_plugin = "submitit" in str(error) and "Could not find" in str(error)
+        advice = "For SLURM, run: pip install hydra-submitit-launcher" if lacks_plugin else "Check its name and value."
+        raise InputError(f"Bad launcher setting: {str(error).splitlines()[0].rstrip('.')}. {advice}") from None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    path: Path
+
+    @classmethod
+    def create(cls, arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str]) -> "Sweep":
+        """Check every run's settings, and then make a folder for each inside a new one."""
+        combinations = expand(arguments, (*text_keys, *groups))
+        runs = [(values, _checked(compose(parse(each, text_keys, groups)))) for values, each in combinations]
+        settings = runs[0][1].run
+        paths = fresh_paths("sweep") if settings.run_dir is None else [Path(settings.run_dir)]
+        folder = next((folder for folder in map(RunFolder, paths) if folder.claim(None)), None)
+        if folder is None:
+            raise InputError(f"{settings.run_dir} is already in use. Choose a new or empty run_dir.")
+        swept = {_name(number, len(runs), values): values for number, (values, _) in enumerate(runs)}
+        for name, (_, config) in zip(swept, runs, strict=True):
+            run = RunFolder(folder.path / name)
+            run.claim(config.as_data())
+            run.unlock()
+        folder.replace(SWEEP, json.dumps({"format_version": FORMAT_VERSION, "runs": swept}, indent=2).encode())
+        folder.unlock()
+        return cls(folder.path)
+
+    @property
+    def runs(self) -> dict[Path, dict[str, str]]:
+        return runs_of_sweep(self.path)
+
+    def check_changes(self, overrides: Mapping[str, Any]) -> None:
+        for path in self.runs:
+            _checked(continued(RunFolder(path), overrides))
+
+    def launch(self, launcher_arguments: Sequence[str], arguments: Sequence[str] = ()) -> None:
+        """Continue every run with `arguments`, and wait for them all."""
+        train = [sys.executable, "-m", "jaxmarl.train", *arguments]
+        commands = [[*train, f"resume={path.resolve()}"] for path in self.runs]
+
+        def run_job(choice: Any) -> None:
+            _run(commands[choice.job])
+
+        main: Callable[[], None] = hydra.main(str(CONFIGS), "sweep", version_base=None)(run_job)
+        os.environ["JAXMARL_LAUNCHER_DIR"] = str(self.path.resolve() / "launcher")  # a path needs no quoting here
+        with _as_arguments(["--multirun", f"job=range({len(commands)})", *launcher_arguments]):
+            main()
+
+    def unfinished(self) -> list[Path]:
+        return [path for path in self.runs if RunFolder(path).read_summary().get("status") in (None, "interrupted")]
+
+    def comparison(self) -> str:
+        rows = []
+        for path, values in self.runs.items():
+            summary = RunFolder(path).read_summary()
+            row = {"run": path.name, **values, "status": summary.get("status", "unfinished")}
+            if summary:
+                row |= {"trained": f"{summary['steps']:,}", "steps/s": f"{summary['steps_per_second']:,.0f}"}
+            for opponent, result in summary.get("eval", {}).items():
+                name = display.headline(result)
+                row[f"{name.replace('_', ' ')} vs {opponent}"] = display.with_interval(result, name)
+            rows.append(row)
+        columns = list(dict.fromkeys(column for row in rows for column in row))
+        return display.table([columns, *([row.get(column, "") for column in columns] for row in rows)])
+
+
+def _checked(config: Config) -> Config:
+    if config.run.cluster != Cluster():
+        raise InputError("Each run of a sweep is one process. Leave out the cluster settings.")
+    jax.config.update("jax_platforms", "cpu")  # the accelerators, and their memory, are for the jobs
+    checked_learner(config, config.run.devices or 1)
+    opponents(config.run.eval.opponents, config.game, mesh_of(jax.devices()[:1]))
+    return config
+
+
+def _choices(key: str, text: str, is_text: bool) -> list[str]:
+    if is_text:
+        whole = key == "run_dir" or text[0] in "[{'\""
+        return [text] if whole else text.split(",")
+    override = read_override(key, text)
+    if not override.is_sweep_override():
+        return [text]
+    try:
+        values = list(itertools.islice(override.sweep_string_iterator(), MAX_RUNS + 1))
+    except (HydraException, ValueError):
+        values = []
+    if not values:
+        raise InputError(f"'{key}={text}' lists no values. Write a,b,c or range(start,stop).")
+    return values
+
+
+def _name(number: int, count: int, values: Mapping[str, str]) -> str:
+    parts = [f"{number:0{len(str(count - 1))}}", *(f"{key.split('.')[-1]}-{text}" for key, text in values.items())]
+    return re.sub(r"[^\w.-]+", "-", "_".join(parts))[:80]
+
+
+def _run(command: Sequence[str]) -> None:
+    """Run one job. A failure is its own to report; a request to stop is passed on, and ends the sweep."""
+    with stop_requests() as stop, subprocess.Popen(command) as job:
+        while job.poll() is None and not stop.wait(0.1):
+            pass
+        job.terminate()
+    if stop.is_set():
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _as_arguments(arguments: Sequence[str]) -> Iterator[None]:
+    """Hydra's only public way to its launchers reads `sys.argv`."""
+    usual, sys.argv = sys.argv, [sys.argv[0], *arguments]
+    try:
+        yield
+    finally:
+        sys.argv = usual

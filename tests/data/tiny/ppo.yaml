@@ -1,0 +1,20 @@
+# The smallest run that exercises all of PPO: 64 steps an iteration, in games of 12 steps.
+algo:
+  name: ppo
+  games: 4
+  rollout_steps: 8
+  minibatch: 32
+  lr: {linear: [[0, 3e-3], [640, 1e-3]]}
+  entropy_coef: 0.1
+  network: {agent_width: 8, item_width: 8, heads: 2}
+env:
+  name: arena
+  max_ticks: 120
+  max_drones: 2
+  max_missiles: 2
+  starting_resources: 10
+  levels: [{width: 500, height: 500, clusters: [[1, 50]]}]
+steps: 640
+log.every: 192
+eval: {every: 256, episodes: 8, batch: 4}
+checkpoint.every: 256
