@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -118,17 +118,9 @@ class _Loader(yaml.SafeLoader):
         self.depth -= 1
         return node
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set()
-        for key, value in node.value:
-            if key.tag != "tag:yaml.org,2002:str":
-                raise _problem("a key should be a name, and numbers take a decimal point, not a comma", key.start_mark)
-            if key.value in seen:
-                raise _problem(f"'{key.value}' is given twice; keep one", key.start_mark)
-            if isinstance(value, yaml.ScalarNode) and re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", value.value):
-                raise _problem(f"'{value.value}' has a comma; write numbers like 0.5 or 25_000", value.start_mark)
-            seen.add(key.value)
-        return super().construct_mapping(node, deep)
+    def construct_document(self, node: Any) -> Any:
+        _check_keys(node, "", set())
+        return super().construct_document(node)
 
     def construct_whole(self, node: Any) -> int:
         # YAML 1.1 reads a leading zero as octal, which nobody who types `seed: 010` means.
@@ -150,6 +142,21 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(list, _Dumper.represent_list)
+
+
+def _check_keys(node: yaml.Node, prefix: str, seen: set[str]) -> None:
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _check_keys(item, "", set())
+    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
+        if key.tag != "tag:yaml.org,2002:str" or re.fullmatch(r"\d+[eE][-+]?\d+", key.value):
+            raise _problem("a key should be a name, and numbers take a decimal point, not a comma", key.start_mark)
+        if prefix + key.value in seen:
+            raise _problem(f"'{prefix}{key.value}' is given twice; keep one", key.start_mark)
+        if isinstance(value, yaml.ScalarNode) and re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", value.value):
+            raise _problem(f"'{value.value}' has a comma; write numbers like 0.5 or 25_000", value.start_mark)
+        seen.add(prefix + key.value)
+        _check_keys(value, f"{prefix}{key.value}.", seen)
 
 
 def _problem(cause: str, mark: Any) -> yaml.MarkedYAMLError:

@@ -93,6 +93,7 @@ class Run:
             program.local = checkpoints.restore(path, "local", program.layout[1])
         else:
             program.start()
+            self._progress.previous_step = self._progress.logged_step = program.steps
         if self._leads:
             self.folder.write_config(config.as_data())
             history = self.folder.rewind_metrics(self._saved_step)
@@ -199,7 +200,7 @@ class Run:
             tracker.write(line)
 
     def _finish(self, status: str) -> dict[str, Any]:
-        if not self._program.steps:
+        if not self._progress.iteration:
             raise KeyboardInterrupt
         results, episodes = {}, self.settings.eval.episodes
         if status != INTERRUPTED and episodes:

@@ -35,6 +35,7 @@ from jaxmarl.runs.settings import FORMAT_VERSION, Cluster
 from jaxmarl.runs.signals import stop_requests
 
 MAX_RUNS = 1000
+TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 
 
 def expand(arguments: Sequence[str], text_keys: Collection[str]) -> list[tuple[dict[str, str], list[str]]]:
@@ -98,8 +99,7 @@ class Sweep:
 
     def launch(self, launcher_arguments: Sequence[str], arguments: Sequence[str] = ()) -> None:
         """Continue every run with `arguments`, and wait for them all."""
-        train = [sys.executable, "-m", "jaxmarl.train", *arguments]
-        commands = [[*train, f"resume={path.resolve()}"] for path in self.runs]
+        commands = [[*TRAIN, *arguments, f"resume={path.resolve()}"] for path in self.runs]
 
         def run_job(choice: Any) -> None:
             _run(commands[choice.job])

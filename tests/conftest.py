@@ -1,0 +1,38 @@
+import os
+import shutil
+import tempfile
+
+import jax
+import pytest
+import toys
+from helpers import TINY
+
+from jaxmarl import train
+
+jax.config.update("jax_num_cpu_devices", 4)
+
+
+def pytest_configure(config):
+    """One compilation cache for all workers and the commands they start, and not the user's."""
+    if not hasattr(config, "workerinput"):
+        os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="jaxmarl-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    """Registers the toy learner and game, and gives a function that trains them in this process."""
+    toys.register(monkeypatch.setitem)
+
+    def run(*arguments):
+        fresh = not any(argument.startswith("resume=") for argument in arguments)
+        train.main([f"config={TINY / 'toy.yaml'}"] * fresh + list(arguments))
+
+    return run

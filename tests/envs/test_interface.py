@@ -1,0 +1,53 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from toys import Higher
+
+import jaxmarl
+from jaxmarl import InputError, envs
+from jaxmarl.envs.interface import random_action
+from jaxmarl.files import SCENARIOS, names_in
+
+
+@pytest.mark.parametrize("name", names_in(SCENARIOS))
+@pytest.mark.parametrize("opponent", [None, pytest.param("idle", marks=pytest.mark.slow)])
+def test_every_environment_keeps_to_the_interface(name, opponent):
+    assert envs.check(jaxmarl.make(name, opponent=opponent)) is None
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [
+        (lambda t: t._replace(reward=t.reward[0]), "reward must be float32"),
+        (lambda t: t._replace(reward=t.reward / 0), "must be finite"),
+        (lambda t: t._replace(terminated=jnp.array(False)), "must end within"),
+        (lambda t: t._replace(obs=t.obs._replace(mask=~t.obs.mask)), "must have a legal action"),
+        (lambda t: t._replace(obs=t.obs._replace(agents=0 * t.obs.agents)), r"observe\(state\) must equal"),
+    ],
+)
+def test_the_check_names_a_broken_promise(spoil, problem):
+    class Broken(Higher):
+        def step(self, state, action, key):
+            state, timestep = super().step(state, action, key)
+            return state, spoil(timestep)
+
+    with pytest.raises(InputError, match=problem):
+        envs.check(Broken())
+
+
+def test_versus_plays_either_seat_against_the_script():
+    env, keys = envs.Versus(Higher(length=1), "random"), jax.random.split(jax.random.key(0), 3000)
+    envs.check(env)
+    state, _ = jax.vmap(env.reset)(keys)
+    _, timestep = jax.vmap(env.step)(state, jnp.full((3000, 1), 2), keys[::-1])
+    assert state.seat.mean() == pytest.approx(0.5, abs=0.04)
+    for seat in (0, 1):
+        rewards = np.asarray(timestep.reward)[state.seat == seat]
+        assert (rewards.min(), rewards.mean()) == (0, pytest.approx(0.5, abs=0.05))
+
+
+def test_random_actions_are_uniform_over_the_legal_ones():
+    mask = jnp.broadcast_to(jnp.array([False, True, False, True, True, False]), (30_000, 6))
+    shares = np.bincount(random_action(mask, jax.random.key(0)), minlength=6) / 30_000
+    assert shares == pytest.approx(np.array(mask[0]) / 3, rel=0.04)

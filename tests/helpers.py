@@ -1,0 +1,87 @@
+"""Running the commands, and reading what they leave."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import jax
+import numpy as np
+import orbax.checkpoint as ocp
+
+from jaxmarl.runs import checkpoints
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests/data"
+TINY = DATA / "tiny"
+TRAIN = [sys.executable, "-m", "jaxmarl.train"]
+TRAIN_TOY = [sys.executable, str(ROOT / "tests/toys.py")]
+
+
+def start(command, **options):
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def finish(process, status=0, timeout=400):
+    """The output and the errors of a process that ends with `status` and shows no traceback."""
+    try:
+        output, errors = process.communicate(timeout=timeout)
+    finally:
+        process.kill()
+    assert process.returncode == status, errors
+    assert "Traceback" not in errors
+    return output, errors
+
+
+def run(command, status=0, **options):
+    return finish(start(command, **options), status)
+
+
+def wait_until(condition, process, timeout=200):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def summary(folder):
+    return json.loads(Path(folder, "summary.json").read_text())
+
+
+def metrics(folder):
+    """Every line, without its timings."""
+    lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
+    return [{key: value for key, value in line.items() if "second" not in key} for line in lines]
+
+
+def saved_steps(folder):
+    return checkpoints.steps_in(Path(folder, "checkpoints"))
+
+
+def saved_state(folder, step=None):
+    """Every array of a checkpoint, read with Orbax alone."""
+    path, reader = Path(folder, "checkpoints", str(step or saved_steps(folder)[-1])).resolve(), ocp.PyTreeCheckpointer()
+
+    def read(part):
+        layout = reader.metadata(path / part).item_metadata.tree
+        as_numpy = jax.tree.map(lambda _: ocp.RestoreArgs(restore_type=np.ndarray), layout)
+        return reader.restore(path / part, restore_args=as_numpy)
+
+    return {part: read(part) for part in ("shared", "local")}
+
+
+def assert_same_run(a, b):
+    assert metrics(a) == metrics(b)
+    assert summary(a)["eval"] == summary(b)["eval"]
+    jax.tree.map(np.testing.assert_array_equal, saved_state(a), saved_state(b))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def environment(**more):
+    return os.environ | more

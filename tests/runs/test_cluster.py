@@ -1,0 +1,117 @@
+"""Two real processes, on loopback."""
+
+import socket
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from helpers import (
+    TINY,
+    TRAIN,
+    TRAIN_TOY,
+    assert_same_run,
+    environment,
+    finish,
+    metrics,
+    run,
+    saved_state,
+    saved_steps,
+    start,
+    summary,
+    wait_until,
+)
+
+from jaxmarl import InputError
+from jaxmarl.runs import cluster
+from jaxmarl.runs.settings import Cluster
+
+TOY = f"config={TINY / 'toy.yaml'}"
+SLURM = {"SLURM_JOB_ID": "123456", "SLURM_NTASKS": "4", "SLURM_PROCID": "3"}
+
+
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return f"127.0.0.1:{server.getsockname()[1]}"
+
+
+def start_pair(*arguments, train=TRAIN_TOY):
+    common = [*train, *arguments, f"cluster.coordinator={free_address()}", "cluster.processes=2"]
+    return [start([*common, f"cluster.rank={rank}"]) for rank in (0, 1)]
+
+
+def test_two_processes_do_the_work_of_two_devices_and_one_logs(toy):
+    command = [*TRAIN_TOY, TOY, "run_dir=pair", "cluster.slurm=true", f"cluster.coordinator={free_address()}"]
+    job = SLURM | {"SLURM_NTASKS": "2", "SLURM_STEP_NODELIST": "localhost"}
+    leader, other = (start(command, env=environment(**job | {"SLURM_PROCID": rank})) for rank in "01")
+    assert "Trained 640 steps" in finish(leader)[0]
+    assert "step" not in finish(other)[0]
+    toy("run_dir=alone")
+    assert_same_run("pair", "alone")
+
+
+@pytest.mark.parametrize("victim", [1, pytest.param(0, marks=pytest.mark.slow)])
+def test_when_a_peer_dies_the_other_fails_and_the_run_resumes(toy, victim):
+    settings = ["checkpoint.every=20000", "log.every=5000", "eval.episodes=0"]
+    pair = start_pair(TOY, "run_dir=a", "steps=1e9", *settings)
+    wait_until(lambda: saved_steps("a"), pair[0])
+    pair[victim].kill()
+    pair[victim].communicate()
+    pair[1 - victim].communicate(timeout=60)
+    assert pair[1 - victim].returncode != 0
+
+    steps = f"steps={saved_steps('a')[-1] + 6000}"
+    for process in start_pair("resume=a", steps):
+        finish(process)
+    toy("run_dir=whole", steps, *settings)
+    assert_same_run("a", "whole")
+
+
+@pytest.mark.slow
+def test_a_signal_to_one_process_stops_both():
+    pair = start_pair(TOY, "run_dir=a", "steps=1e9", "checkpoint.every=1e9")
+    wait_until(Path("a/metrics.jsonl").exists, pair[0])
+    pair[1].terminate()
+    for process in pair:
+        finish(process)
+    assert saved_steps("a") == [summary("a")["steps"]]
+
+
+@pytest.mark.slow
+def test_processes_with_different_settings_are_refused():
+    common = [*TRAIN_TOY, TOY, "run_dir=a", f"cluster.coordinator={free_address()}", "cluster.processes=2"]
+    leader, other = (start([*common, f"cluster.rank={rank}", f"seed={rank}"]) for rank in (0, 1))
+    assert "different settings" in finish(leader, status=2)[1]
+    other.communicate(timeout=60)
+    assert other.returncode != 0
+
+
+@pytest.mark.slow
+def test_ppo_learns_the_same_on_two_processes():
+    settings = [f"config={TINY / 'ppo.yaml'}", "devices=2"]
+    for process in start_pair(*settings, "run_dir=pair", train=TRAIN):
+        finish(process)
+    run([*TRAIN, *settings, "run_dir=alone"])
+    assert metrics("pair") == [pytest.approx(line, abs=1e-4) for line in metrics("alone")]
+    jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-4), saved_state("pair"), saved_state("alone"))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "host"), [("gpu[03-05,09],cpu1", "gpu03"), ("a1,b[2-3]", "a1"), ("r[1,4]n[07-08]", "r1n07"), ("x", "x")]
+)
+def test_slurm_gives_the_address_size_and_rank(nodes, host):
+    found = cluster.resolve(Cluster(slurm=True), SLURM | {"SLURM_STEP_NODELIST": nodes})
+    assert (found.coordinator, found.processes, found.rank) == (f"{host}:23456", 4, 3)
+
+
+def test_slurm_is_read_only_when_asked_for():
+    assert cluster.resolve(Cluster(), SLURM | {"SLURM_STEP_NODELIST": "x"}) is None
+    with pytest.raises(InputError, match="SLURM_JOB_ID is not set"):
+        cluster.resolve(Cluster(slurm=True), {})
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        taken = Cluster(coordinator=f"127.0.0.1:{server.getsockname()[1]}", processes=2, rank=0)
+        with pytest.raises(InputError, match="Address already in use"):
+            cluster.join(taken)

@@ -1,0 +1,120 @@
+"""What the runner promises of every registered learner. Each needs its settings in tests/data/tiny/."""
+
+import shutil
+from functools import cache
+
+import jax
+import numpy as np
+import pytest
+from helpers import DATA, TINY, TRAIN, assert_same_run, metrics, run, saved_state, saved_steps, summary
+from jax.flatten_util import ravel_pytree
+from jax.sharding import PartitionSpec
+
+import jaxmarl
+from jaxmarl import train
+from jaxmarl.runs import devices
+from jaxmarl.runs.config import ALGORITHMS, compose
+from jaxmarl.runs.devices import AXIS, SAME
+from jaxmarl.runs.program import Program, of_seed
+
+pytestmark = pytest.mark.parametrize("algo", list(ALGORITHMS))
+SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, for one compilation
+
+
+def mesh(size):
+    return devices.mesh_of(devices.start(4)[:size])
+
+
+@cache
+def compiled(algo):
+    learner = compose({"config": TINY / f"{algo}.yaml"}).learner(AXIS)
+    return learner, Program(learner, mesh(4), seeds=[0, 1])
+
+
+def blocks(local):
+    """All that each of 2 seeds x 4 devices holds, as bytes."""
+    leaves = [np.asarray(leaf).reshape(8, -1) for leaf in jax.tree.leaves(local)]
+    return [b"".join(leaf[block].tobytes() for leaf in leaves) for block in range(8)]
+
+
+def test_replicas_stay_identical(algo):
+    _, program = compiled(algo)
+    program.start()
+    before = jax.device_get(program.shared)
+    program.advance(0, 3)
+    assert not np.allclose(ravel_pytree(before.params)[0], ravel_pytree(jax.device_get(program.shared.params))[0])
+    for leaf in jax.tree.leaves(program.shared):
+        assert len(leaf.addressable_shards) == 4
+        assert len({np.asarray(shard.data).tobytes() for shard in leaf.addressable_shards}) == 1
+
+
+def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
+    _, program = compiled(algo)
+    program.start()
+    assert len(set(blocks(program.local.state))) == 8
+
+    # From one state everywhere, only the keys can make a difference.
+    shared, local = jax.device_get((program.shared, program.local))
+    shared = jax.tree.map(lambda leaf: leaf[[0, 0]], shared)
+    local = jax.tree.map(lambda leaf: np.tile(leaf.reshape(8, -1)[-1], 8).reshape(leaf.shape), local)
+    outcomes = []
+    for iteration in (0, 1, 0):
+        program.shared, program.local = jax.device_put(
+            (shared, local), jax.tree.map(lambda leaf: leaf.sharding, program.layout)
+        )
+        program.advance(iteration, 1)
+        outcomes.append(blocks(program.local))
+    assert len({*outcomes[0], *outcomes[1]}) == 16
+    assert outcomes[2] == outcomes[0]
+
+
+def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
+    learner, program = compiled(algo)
+    program.start()
+    program.advance(0, 2)
+    shared, local = of_seed(jax.device_get((program.shared, program.local)), 0)
+    rows = PartitionSpec(AXIS)
+    batch = jax.device_get(
+        devices.on_devices(learner.sample, mesh(4), (SAME, rows, SAME), rows)(shared, local, jax.random.key(0))
+    )
+    four, one = (
+        ravel_pytree(
+            jax.device_get(devices.on_devices(learner.gradient, mesh(size), (SAME, rows), SAME)(shared, batch))
+        )[0]
+        for size in (4, 1)
+    )
+    assert np.linalg.norm(one) > 1e-3
+    assert np.linalg.norm(four - one) < 1e-4 * np.linalg.norm(one)
+
+
+def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
+    per_iteration, settings = compiled(algo)[0].steps_per_iteration, [f"config={TINY / algo}.yaml", *SETTINGS]
+    train.main([*settings, "run_dir=whole", f"steps={10 * per_iteration}"])
+    train.main([*settings, "run_dir=parts", f"steps={5 * per_iteration}"])
+    run([*TRAIN, "resume=parts", f"steps={10 * per_iteration}"])
+    assert_same_run("whole", "parts")
+
+
+def test_a_run_stored_in_format_1_resumes_and_loads(algo):
+    """The stored run was made on one device. Never make it again: migrate it."""
+    shutil.copytree(DATA / "format_1" / algo, "old")
+    stored, lines = saved_steps("old")[-1], metrics("old")
+    policy = jaxmarl.load("old", seed=1)
+    _, obs = policy.env.reset(jax.random.key(0))
+    assert np.take_along_axis(obs.mask, policy(obs, jax.random.key(1))[..., None], -1).all()
+    train.main(["resume=old", f"steps={2 * stored}", *SETTINGS])
+    assert summary("old")["steps"] == 2 * stored
+    assert metrics("old")[: len(lines) - 1] == lines[:-1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("before", "after"), [(4, 1), (1, 4)])
+def test_a_checkpoint_continues_on_another_number_of_devices(algo, before, after):
+    steps = compiled(algo)[0].steps_per_iteration
+    settings = [f"config={TINY / algo}.yaml", *SETTINGS, "algo.lr={step:[[0,1e-2],[1,0]]}"]
+    train.main([*settings, "run_dir=a", f"steps={steps}", f"devices={before}"])
+    train.main(["resume=a", f"steps={2 * steps}", f"devices={after}"])
+    assert len(summary("a")["devices"]) == after
+    # The rate is zero by now, so the weights must be the very ones that were saved.
+    weights = [saved_state("a", step)["shared"]["params"] for step in (steps, 2 * steps)]
+    jax.tree.map(np.testing.assert_array_equal, *weights)

@@ -1,0 +1,32 @@
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TINY, TRAIN_TOY, environment, metrics, run
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from jaxmarl import InputError
+
+
+def test_tensorboard_holds_each_line_once_across_a_resume(toy):
+    toy("run_dir=a", "steps=160", "log.tensorboard=true")
+    toy("resume=a", "steps=400")
+    events = EventAccumulator("a/tensorboard").Reload().Scalars("lr")
+    assert [(event.step, event.value) for event in events] == [
+        (line["step"], pytest.approx(line["lr"])) for line in metrics("a")
+    ]
+
+
+def test_wandb_records_offline(tmp_path):
+    offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HOME": str(tmp_path)}
+    run([*TRAIN_TOY, f"config={TINY / 'toy.yaml'}", "run_dir=a", "log.wandb=my-project"], env=environment(**offline))
+    (record,) = Path("a/wandb").glob("offline-run-*/*.wandb")
+    for expected in ("my-project", "eval/random/win_rate", str(metrics("a")[-1]["lr"])):
+        assert expected.encode() in record.read_bytes()
+
+
+@pytest.mark.parametrize(("package", "value"), [("tensorboard", "true"), ("wandb", "project")])
+def test_a_missing_extra_is_named(toy, monkeypatch, package, value):
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(InputError, match=f"pip install {package}"):
+        toy(f"log.{package}={value}")

@@ -1,0 +1,62 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from jaxmarl import InputError, plot
+
+
+def write_run(name, lines, seed=0):
+    Path(name).mkdir(parents=True)
+    Path(name, "config.yaml").write_text(f"seed: {seed}\nalgo: ppo")
+    Path(name, "metrics.jsonl").write_text(
+        "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
+    )
+
+
+def exported(*arguments):
+    plot.main([*arguments, "csv=out.csv"])
+    with Path("out.csv").open(encoding="utf-8", newline="") as file:
+        return [(row[0], row[1], *map(float, row[2:])) for row in list(csv.reader(file))[1:]]
+
+
+def test_seeds_make_a_band_and_bad_lines_are_skipped():
+    lines = [{"step": step, "loss": 2 * step, "seed/0/loss": step, "seed/1/loss": 3 * step} for step in (1, 2)]
+    write_run("a", [lines[0], "Killed", "[1]", '{"loss": 1}', '{"step": 3, "loss": NaN}', lines[1], '{"step": 4, "lo'])
+    assert exported("a") == [("a", "loss", 1, 2, 1, 3, 2), ("a", "loss", 2, 4, 2, 6, 2)]
+    assert Path("curves.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_smoothing_is_a_centred_mean():
+    write_run("a", [{"step": step, "x": x, "y": 0} for step, x in enumerate([0, 3, 9, 0])])
+    assert [row[3] for row in exported("a", "smooth=3", "metrics=x")] == [1.5, 4, 4, 4.5]
+
+
+def test_runs_that_differ_only_in_seed_can_be_pooled():
+    write_run("x/a", [{"step": 1, "eval/random/score": 1}], seed=0)
+    write_run("y/a", [{"step": 1, "eval/random/score": 3}], seed=1)
+    assert [row[0] for row in exported("x/a", "y/a", "metrics=[eval/*]")] == ["x/a", "y/a"]
+    assert exported("x/a", "y/a", "pool_seeds=true") == [("x/a and 1 more", "eval/random/score", 1, 2, 1, 3, 2)]
+
+
+def test_names_stay_text():
+    write_run("=1+$x^$ é", [{"step": 1, "@sum": 1}])
+    assert exported("=1+$x^$ é", "out=a.svg")[0][:2] == ("'=1+$x^$ é", "'@sum")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "No run is given"),
+        (["b"], "b has no metrics.jsonl"),
+        (["a", "metrics=entropi"], "Did you mean 'entropy'"),
+        (["a", "out=a.txt"], ".png, .pdf or .svg"),
+        (["a", "out=nowhere/a.png"], "Cannot write"),
+        (["a", "smooth=0"], "smooth=0"),
+    ],
+)
+def test_bad_requests_are_named(arguments, message):
+    write_run("a", [{"step": 1, "entropy": 1}])
+    with pytest.raises(InputError, match=message):
+        plot.main(arguments)
