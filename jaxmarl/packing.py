@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 def rows_at(tree: T, rows: Array) -> T:
     """`leaf[rows]` for every leaf. The indices that pad a last chunk read the last row."""
-    return jax.tree.map(lambda leaf: leaf.at[rows].get(mode="clip"), tree)
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf).at[rows].get(mode="clip"), tree)
 
 
 def map_live(function: Callable[[Any, Any, Array], T], learned: Any, data: Any, live: Array, chunks: int = 16) -> T:
@@ -44,7 +44,7 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
     @one_game.def_vmap
     def many_games(games: int, batched: Any, *arguments: Any) -> tuple[T, Any]:
         def spread(leaf: Array, has_axis: bool) -> Array:
-            return leaf if has_axis else jnp.broadcast_to(leaf, (games, *leaf.shape))
+            return leaf if has_axis else jnp.broadcast_to(leaf, (games, *jnp.shape(leaf)))
 
         needed, otherwise, operands = jax.tree.map(spread, list(arguments), list(batched))
 
@@ -71,7 +71,7 @@ def _forward(function: Callable[..., T], size: int, *arguments: Any) -> tuple[T,
 
 def _backward(function: Callable[..., Any], size: int, arguments: Any, cotangent: Any) -> tuple[Any, None, None]:
     # A loop of unknown length cannot keep its activations, so each chunk computes them again.
-    learned, data, live = arguments
+    (learned, data, live), cotangent = arguments, jax.tree.map(jnp.asarray, cotangent)
 
     def add_chunk(rows: Array, total: Any) -> Any:
         _, pull_back = jax.vjp(lambda learned: function(learned, data, rows), learned)

@@ -31,7 +31,7 @@ def finish(process, status=0, timeout=400):
     finally:
         process.kill()
     assert process.returncode == status, errors
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors, errors
     return output, errors
 
 

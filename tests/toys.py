@@ -1,6 +1,7 @@
 """A game and a learner that compile in a second, for testing the runner. As a script, `train` with them registered."""
 
 import operator
+import sys
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from jaxmarl.envs import Environment, Observation, Spec, TimeStep, registry
 from jaxmarl.learners import Learner, Mean, Policy, StepCount, categorical, rollout
 from jaxmarl.learners.schedules import Scheduled, value_at
 from jaxmarl.options import Count, InputError, Natural, options
-from jaxmarl.runs import config
+from jaxmarl.runs import config, sweep
 from jaxmarl.runs.command_line import run_command
 
 
@@ -103,4 +104,5 @@ def register(set_item=operator.setitem):
 
 if __name__ == "__main__":
     register()
+    sweep.TRAIN = [sys.executable, __file__]
     run_command(train.main, None)

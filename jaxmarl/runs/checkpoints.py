@@ -10,8 +10,9 @@ import json
 import logging
 import os
 import shutil
+import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
         cluster.wait_for_all()
         if not draft.is_dir():
             raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
-        with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with _without_late_tracebacks(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             for name, tree in trees.items():
                 checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
         if cluster.is_leader():
@@ -128,6 +129,15 @@ def restore(path: Path, name: str, layout: Any) -> Any:
 
 def read_progress(path: Path) -> dict[str, Any]:
     return json.loads((path / PROGRESS).read_bytes())
+
+
+@contextlib.contextmanager
+def _without_late_tracebacks() -> Iterator[None]:
+    """After a failed save, each write still under way prints a traceback from another thread. The filter then stays."""
+    usual = sys.excepthook
+    sys.excepthook = lambda kind, error, trace: None if "loop is closed" in str(error) else usual(kind, error, trace)
+    yield
+    sys.excepthook = usual
 
 
 def _seal(folder: Path, pinned: bool) -> None:

@@ -34,9 +34,7 @@ def random_batch():
     chance = np.random.default_rng(0)
     obs = Observation(None, None, np.ones((16, 3, 2), bool), chance.random((16, 3)) < 0.7)
     log_prob = np.log(chance.uniform(0.3, 0.7, (16, 3)))
-    return jax.tree.map(
-        jnp.asarray, ppo.Batch(obs, chance.integers(0, 2, (16, 3)), log_prob, *chance.normal(size=(3, 16)))
-    )
+    return ppo.Batch(obs, chance.integers(0, 2, (16, 3)), log_prob, *chance.normal(size=(3, 16)))
 
 
 def updated(config, batch=None, **more):

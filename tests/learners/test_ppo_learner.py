@@ -47,7 +47,7 @@ def test_targets_bootstrap_from_the_true_successor_unless_the_game_is_over(trunc
     sample = jax.jit(ppo_learner.sample)
     batch = jax.tree.map(lambda x: np.asarray(x).reshape(7, 2, 2, -1)[:, :, 0, 0], sample(shared, games, KEY))
     last = games._replace(obs=jax.vmap(Drip().observe)(games.state | {"time": jnp.full(2, 4)}))
-    value = [*batch.value[:4, 1], sample(shared, last, KEY).value[0]]  # by step count
+    value = [*batch.value[:4, 1], float(sample(shared, last, KEY).value[0])]  # by step count
     assert np.abs(np.diff(value)).min() > 1e-4
 
     # The first game's first episode is cut short after two steps, which is a truncation.

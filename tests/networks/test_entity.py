@@ -78,8 +78,8 @@ def test_the_gradient_matches_finite_differences(variables):
     for direction in (
         np.sign(slope) * (np.arange(flat.size) // 200 == part) * 2e-4 for part in range(flat.size // 200)
     ):
-        assert (total(flat + direction) - total(flat - direction)) / 2 == pytest.approx(
-            slope @ direction, rel=0.05, abs=1e-6
+        assert float(total(flat + direction) - total(flat - direction)) / 2 == pytest.approx(
+            float(slope @ direction), rel=0.05, abs=1e-6
         )
 
 

@@ -138,7 +138,7 @@ def test_without_a_whole_checkpoint_nothing_is_touched(toy):
     toy("run_dir=a", "steps=64", "eval.episodes=0")
     shutil.rmtree("a/checkpoints/64/local")
     before = contents("a")
-    with pytest.raises(InputError, match="is damaged.*No other is whole"):
+    with pytest.raises(InputError, match=r"is damaged.*No other is whole"):
         toy("resume=a", "steps=128")
     assert contents("a") == before
 
@@ -147,7 +147,7 @@ def test_a_checkpoint_from_a_later_version_is_not_taken_for_damage(toy):
     toy("run_dir=a", "steps=256", "eval.episodes=0")
     path = Path("a/checkpoints/256/manifest.json")
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 2}))
-    with pytest.raises(InputError, match="has format 2.*Upgrade"):
+    with pytest.raises(InputError, match=r"has format 2.*Upgrade"):
         toy("resume=a", "steps=512")
 
 

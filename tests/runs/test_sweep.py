@@ -7,13 +7,8 @@ from helpers import TINY, TRAIN, TRAIN_TOY, assert_same_run, finish, run, start,
 
 from jaxmarl import InputError
 from jaxmarl.runs import sweep
-from jaxmarl.runs.command_line import RunError
 
-
-@pytest.fixture
-def toy_jobs(toy, monkeypatch):
-    monkeypatch.setattr(sweep, "TRAIN", TRAIN_TOY)
-    return toy
+SWEEP = [*TRAIN_TOY, "-m", f"config={TINY / 'toy.yaml'}"]
 
 
 def test_every_combination_is_a_run():
@@ -24,22 +19,23 @@ def test_every_combination_is_a_run():
     assert runs[-1][1] == ["seed=1", "env=c", "algo.lr={linear:[1,0]}", "run_dir=x,y"]
 
 
-def test_a_sweep_gives_each_run_a_folder_and_compares_them(toy_jobs, capsys):
-    toy_jobs("-m", "algo.lr=0,5e1", "run_dir=my sweep")
-    header, *rows = (line.split() for line in capsys.readouterr().out.splitlines()[-4:-1])
+def test_a_sweep_gives_each_run_a_folder_and_compares_them(toy):
+    output, _ = run([*SWEEP, "algo.lr=0,5e1", "run_dir=my sweep"])
+    header, *rows = (line.split() for line in output.splitlines()[-4:-1])
     assert header[:3] == ["run", "algo.lr", "status"]
     for row, name in zip(rows, ["0_lr-0", "1_lr-50.0"], strict=True):
         assert row[0] == name
         assert f"{summary(Path('my sweep', name))['eval']['random']['win_rate']:.1%}" in row
     assert Path("my sweep/curves.png").is_file()
-    toy_jobs("algo.lr=50", "run_dir=alone")
+    toy("algo.lr=50", "run_dir=alone")
     assert_same_run("my sweep/1_lr-50.0", "alone")
 
 
-def test_submitit_runs_the_jobs_and_one_that_fails_does_not_hide_the_rest(toy_jobs, capsys):
-    with pytest.raises(RunError, match="1 of 2 runs did not finish.*resume=s"):
-        toy_jobs("-m", "algo.nan_at=0,99", "run_dir=s", "hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9")
-    assert [line.split()[2] for line in capsys.readouterr().out.splitlines()[-2:]] == ["unfinished", "complete"]
+def test_submitit_runs_the_jobs_and_one_that_fails_does_not_hide_the_rest():
+    launcher = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9"]
+    output, errors = run([*SWEEP, "algo.nan_at=0,99", "run_dir=s", *launcher], status=1)
+    assert errors.endswith("1 of 2 runs did not finish. To try them again: python -m jaxmarl.train resume=s\n")
+    assert [line.split()[2] for line in output.splitlines()[-2:]] == ["unfinished", "complete"]
     assert any("NaN or infinity" in log.read_text() for log in Path("s/launcher/.submitit").rglob("*.err"))
 
 

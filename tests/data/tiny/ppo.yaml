@@ -12,7 +12,9 @@ env:
   max_ticks: 120
   max_drones: 2
   max_missiles: 2
-  starting_resources: 10
+  starting_drone: 1s2m1c1p
+  starting_resources: 7
+  rules: {mothership_damage: 1.5} # rounded at random, so that rewards come at once
   levels: [{width: 500, height: 500, clusters: [[1, 50]]}]
 steps: 640
 log.every: 192

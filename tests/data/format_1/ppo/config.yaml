@@ -61,8 +61,8 @@ env:
   hardness: 3
   randomize: true
   symmetry: 1.0
-  starting_drone: 2s1m1c
-  starting_resources: 10
+  starting_drone: 1s2m1c1p
+  starting_resources: 7
   builds: [1s1c, 2m, 1m1p]
   max_ticks: 120
   rules:
@@ -72,7 +72,7 @@ env:
     engine_cost: 1.0
     shield_cost: 1.0
     size_cost: [1.0, 1.0, 1.0, 1.0]
-    mothership_damage: 1.0
+    mothership_damage: 1.5
   reward:
     material: 1.0
     win_bonus: 0.0

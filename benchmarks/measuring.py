@@ -1,0 +1,53 @@
+"""Timing the `train` command from outside, and saying what was measured on what."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def stamp():
+    commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    return {
+        "commit": commit.stdout.strip() or None,
+        "cpu": model[1] if model else platform.processor(),
+        "cores": os.cpu_count(),
+        "python": platform.python_version(),
+        "jax": version("jax"),
+    }
+
+
+def train(arguments, folder, cache=None):
+    """Run `train` in `folder`, and return its summary with the wall-clock times and the memory that it took.
+
+    `cache` is a folder to use for compiled programs, in place of the user's.
+    """
+    command = [sys.executable, "-m", "jaxmarl.train", *arguments, f"run_dir={folder}"]
+    environment = os.environ | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
+    began, progress = time.perf_counter(), []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        for line in process.stdout:
+            if line.startswith("step "):
+                progress.append((time.perf_counter() - began, _resident_megabytes(process.pid)))
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"This failed: {' '.join(command)}")
+    return json.loads(Path(folder, "summary.json").read_text()) | {
+        "wall_seconds": time.perf_counter() - began,
+        "first_progress_seconds": progress[0][0],
+        "peak_megabytes": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
+        "megabytes_over_time": [megabytes for _, megabytes in progress],
+    }
+
+
+def _resident_megabytes(pid):
+    return round(int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) * 1024 / 1e6)

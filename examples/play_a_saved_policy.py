@@ -1,0 +1,19 @@
+"""Play one game with a trained policy on both sides: python examples/play_a_saved_policy.py runs/a"""
+
+import sys
+
+import jax
+
+import jaxmarl
+
+policy = jaxmarl.load(sys.argv[1])
+env, step = policy.env, jax.jit(policy.env.step)
+
+state, obs = jax.jit(env.reset)(jax.random.key(0))
+for time in range(env.spec.max_steps):
+    action_key, step_key = jax.random.split(jax.random.fold_in(jax.random.key(1), time))
+    state, timestep = step(state, policy(obs, action_key), step_key)
+    obs = timestep.obs
+    if timestep.ended:
+        break
+print(f"After {time + 1} steps the scores are {timestep.info['score']}.")
