@@ -16,7 +16,7 @@ import json
 from collections.abc import Sequence
 
 from jaxmarl.options import build
-from jaxmarl.runs.command_line import parse, run_command
+from jaxmarl.runs.command_line import parse, run_command, say
 
 __all__: list[str] = []
 
@@ -30,9 +30,9 @@ def main(arguments: Sequence[str]) -> None:
     request = build(Request, settings)
     step, results = evaluate(request)
     if request.format == "json":
-        print(json.dumps(results, indent=2))
+        say(json.dumps(results, indent=2))
     else:
-        print(f"{request.run} at step {step:,}\n{describe(results, every_figure=True)}")
+        say(f"{request.run} at step {step:,}\n{describe(results, every_figure=True)}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Finding the library's YAML files, and reading YAML as people save it."""
 
 import codecs
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,11 @@ CONFIGS = _data_folder("configs", "configs")
 SCENARIOS = _data_folder("scenarios", "envs")
 
 
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded where it names a home; `Path.expanduser` raises where it does not."""
+    return Path(os.path.expanduser(path))
+
+
 def names_in(folder: Path) -> list[str]:
     """The names of a folder's YAML files."""
     return sorted(path.stem for path in folder.glob("*.yaml"))
@@ -36,7 +43,7 @@ def is_yaml_path(name: str) -> bool:
 def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
     """The mapping in a YAML file, whatever its Unicode encoding and line endings, `nested` with `groups`."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with user_path(path).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -46,9 +53,7 @@ def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
     try:
         data = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = "YAML does not allow tabs here; use spaces" if "'\\t'" in str(error.problem) else error.problem
-        raise InputError(f"{path}, line {line}: {cause}.") from None
+        raise InputError(f"{path}, {_line_and_cause(error)}.") from None
     except (yaml.YAMLError, ValueError):
         raise InputError(f"{path} is not a YAML text file. Save it as UTF-8 text.") from None
     if not isinstance(data, dict | None):
@@ -64,7 +69,7 @@ def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> di
     """Settings from keys that may be dotted, later ones winning. `group: x` is short for `group.name: x`."""
     settings: dict[str, Any] = {}
     for key, value in pairs:
-        parts = key.split(".")
+        parts = str(key).split(".")
         if len(parts) > MAX_DEPTH:
             raise InputError(f"The key '{key[:60]}...' nests more than {MAX_DEPTH} deep. Check its name.")
         if isinstance(value, Mapping):
@@ -87,7 +92,17 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_schedule(value: Any) -> bool:
-    return isinstance(value, Mapping) and not value.keys().isdisjoint(("linear", "step", "cosine"))
+    kinds = ("linear", "step", "cosine")
+    return isinstance(value, Mapping) and any(isinstance(value.get(kind), list | tuple) for kind in kinds)
+
+
+def _line_and_cause(error: yaml.MarkedYAMLError) -> str:
+    mark, cause = error.problem_mark, str(error.problem)
+    if "'\\t'" in cause:
+        cause = "YAML does not allow tabs here; use spaces"
+    elif "expected ':'" in cause:
+        mark, cause = error.context_mark, "write 'key: value', with a space after the colon"
+    return f"line {mark.line + 1 if mark else 1}: {cause}"
 
 
 def _decode(raw: bytes) -> str:
@@ -146,6 +161,7 @@ _Dumper.add_representer(list, _Dumper.represent_list)
 
 def _check_keys(node: yaml.Node, prefix: str, seen: set[str]) -> None:
     if isinstance(node, yaml.SequenceNode):
+        _check_commas(node.value)
         for item in node.value:
             _check_keys(item, "", set())
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
@@ -157,6 +173,15 @@ def _check_keys(node: yaml.Node, prefix: str, seen: set[str]) -> None:
             raise _problem(f"'{value.value}' has a comma; write numbers like 0.5 or 25_000", value.start_mark)
         seen.add(prefix + key.value)
         _check_keys(value, f"{prefix}{key.value}.", seen)
+
+
+def _check_commas(items: list[yaml.Node]) -> None:
+    """`[0,5]` is two numbers. But `[0,001]` is not, nor is it beside commas that do have a space."""
+    numbers = [item for item in items if isinstance(item, yaml.ScalarNode) and re.match(r"[-+]?\d", item.value)]
+    tight = [(a, b) for a, b in pairwise(numbers) if b.start_mark.index == a.end_mark.index + 1]
+    for a, b in tight:
+        if re.match(r"0\d", b.value) or (len(tight) < len(numbers) - 1 and "." not in a.value + b.value):
+            raise _problem(f"'{a.value},{b.value}' has a comma; write numbers like 0.5 or 25_000", a.start_mark)
 
 
 def _problem(cause: str, mark: Any) -> yaml.MarkedYAMLError:

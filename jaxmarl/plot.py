@@ -3,7 +3,7 @@
 usage: python -m jaxmarl.plot FOLDER [FOLDER ...] [key=value ...]
 
   out=curves.png                         .png, .pdf or .svg
-  metrics=[entropy,eval/*/win_rate]      any names in metrics.jsonl; by default an overview
+  metrics=[entropy,eval/*/win_rate]      names in metrics.jsonl, without seed/N/; by default an overview
   smooth=5                               a moving average over five points
   pool_seeds=true                        one line for runs that differ only in their seed
   csv=curves.csv                         also write the numbers that are drawn
@@ -16,8 +16,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from jaxmarl.files import user_path
 from jaxmarl.options import Count, InputError, OneOrMore, Text, build, options
-from jaxmarl.runs.command_line import parse, run_command
+from jaxmarl.runs.command_line import parse, run_command, say
 
 __all__: list[str] = []
 
@@ -51,14 +52,14 @@ def main(arguments: Sequence[str]) -> None:
     if not names:
         raise InputError("These runs have logged nothing yet. Let them train for longer, or lower log.every.")
     asked = [name for each in request.metrics or () for name in each.split(",")]
-    metrics = series.matching(asked, names) if asked else curves.overview(names)
-    curves.draw(runs, metrics, Path(request.out).expanduser(), request.smooth)
+    metrics = series.matching(asked, names) if asked else curves.overview(runs)
+    curves.draw(runs, metrics, user_path(request.out), request.smooth)
     if request.csv:
         try:
-            series.write_csv(Path(request.csv).expanduser(), runs, metrics, request.smooth)
+            series.write_csv(user_path(request.csv), runs, metrics, request.smooth)
         except OSError as error:
             raise InputError(f"Cannot write {request.csv}: {error.strerror}. Choose another place.") from None
-    print(f"Wrote {' and '.join(filter(None, (request.out, request.csv)))}")
+    say(f"Wrote {' and '.join(filter(None, (request.out, request.csv)))}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ docs/commands.md lists every setting.
 
 # Most imports are inside the functions, so that --help does not wait for JAX.
 
+import contextlib
 import shlex
 import time
 from collections.abc import Sequence
@@ -25,13 +26,13 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import RunError, parse, run_command
+from jaxmarl.runs.command_line import RunError, parse, run_command, say
 from jaxmarl.runs.folder import SWEEP, RunFolder
 
 __all__: list[str] = []
 
 GROUPS = ("algo", "env")
-TEXT_KEYS = ("run_dir", "config", "resume", "eval.opponents", "log.wandb", "cluster.coordinator", "cluster.bind")
+TEXT_KEYS = ("run_dir", "config", "resume", "log.wandb_project", "cluster.coordinator", "cluster.bind")
 SWEEP_FLAGS = ("-m", "--multirun")
 ENDINGS = {
     "complete": "Trained",
@@ -69,48 +70,64 @@ def _train(overrides: dict[str, Any]) -> None:
         Display(plan.total_steps, silent=not cluster.is_leader()) as display,
     ):
         display.note(f"Training {plan}, in {run.folder.path}")
-        summary = run.train(display)
+        for name, end in plan.config.early_schedules().items():
+            display.note(f"The schedule of {name} ends at step {end:,}, and then holds its last value.")
+        try:
+            summary = run.train(display)
+        except RunError:
+            with contextlib.suppress(InputError):  # nothing logged, or no room
+                if cluster.is_leader():
+                    _draw_curves(run.folder.path)
+            raise
     if cluster.is_leader():
         _report(summary, run.folder.path)
 
 
 def _report(summary: dict[str, Any], path: Path) -> None:
     from jaxmarl.runs.display import describe
-    from jaxmarl.views.curves import draw_overview
 
-    draw_overview([path], path / "curves.png")
-    print(
+    _draw_curves(path)
+    say(
         f"{ENDINGS[summary['status']]} {summary['steps']:,} steps in {summary['seconds']:.0f} s "
         f"({summary['steps_per_second']:,.0f} steps/s while training). Saved in {path}"
     )
     if summary["eval"]:
-        print(describe(summary["eval"]))
+        say(describe(summary["eval"]))
+    if summary["status"] == "target":
+        say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} stop.target=null")
     if summary["status"] in ("time_limit", "interrupted"):
-        print(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
+        say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
     else:
-        print(f"Next: python -m jaxmarl.evaluate {_argument('run', path)} opponent=idle")
+        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)} opponent=idle")
 
 
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:
-    from jaxmarl.runs.sweep import Sweep, check_launcher
-    from jaxmarl.views.curves import draw_overview
+    from jaxmarl.runs.sweep import UNFINISHED, Sweep, check_launcher
 
     check_launcher(for_hydra)
-    sweep = Sweep(resumed.path) if resumed else Sweep.create(arguments, TEXT_KEYS, GROUPS)
     if resumed:
-        sweep.check_changes(parse(arguments, TEXT_KEYS, GROUPS))
-    print(f"A sweep of {len(sweep.runs)} runs, in {sweep.path}", flush=True)
+        sweep = Sweep.resume(resumed.path, parse(arguments, TEXT_KEYS, GROUPS))
+    else:
+        sweep = Sweep.create(arguments, TEXT_KEYS, GROUPS)
+    say(f"A sweep of {len(sweep.runs)} runs, in {sweep.path}")
     again = f"python -m jaxmarl.train {_argument('resume', sweep.path)}"
     try:
         sweep.launch(for_hydra, arguments if resumed else [])
     except KeyboardInterrupt:
-        print(f"\n{sweep.comparison()}\nInterrupted. Next: {again}")
+        say(f"\n{sweep.comparison()}\nInterrupted. Next: {again}")
         return
-    print(f"\n{sweep.comparison()}")
-    if unfinished := sweep.unfinished():
-        raise RunError(f"{len(unfinished)} of {len(sweep.runs)} runs did not finish. To try them again: {again}")
-    draw_overview([sweep.path], sweep.path / "curves.png")
-    print(f"Their curves are in {sweep.path / 'curves.png'}")
+    say(f"\n{sweep.comparison()}")
+    statuses = sweep.statuses()
+    if failed := statuses.count(UNFINISHED) + statuses.count("interrupted"):
+        raise RunError(f"{failed} of {len(statuses)} runs did not finish. To try them again: {again}")
+    _draw_curves(sweep.path)
+    say(f"Their curves are in {sweep.path / 'curves.png'}" + f". Next: {again}" * ("time_limit" in statuses))
+
+
+def _draw_curves(path: Path) -> None:
+    from jaxmarl.views.curves import draw_overview
+
+    draw_overview([path], path / "curves.png")
 
 
 def _resumed_folder(overrides: dict[str, Any]) -> RunFolder | None:

@@ -87,6 +87,11 @@ class Environment(ABC):
         return self.step(state, commands, key)
 
     @property
+    def action_names(self) -> tuple[str, ...]:
+        """What each action means. A policy carries over only to an environment with the same."""
+        return tuple(map(str, range(self.spec.actions)))
+
+    @property
     def scripts(self) -> Mapping[str, Script]:
         """The built-in opponents, by name."""
 

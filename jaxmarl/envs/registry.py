@@ -29,6 +29,8 @@ def make(name: str | Path, **options: Any) -> Environment:
 def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     """The named environment that `name` stands for, and what it changes if it is a user's file."""
     changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
+    if not changes:
+        raise InputError(f"{name} holds no settings. Is it the right file?")
     base = lower_case(str(changes.pop("base", DEFAULT_BASE)))
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")

@@ -40,6 +40,10 @@ class Versus(Environment):
         observation = jax.eval_shape(lambda obs: self._view(obs, jnp.int32(0)), spec.observation)
         return replace(spec, team_of=(0,) * (spec.players // 2), observation=observation)
 
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self.env.action_names
+
     def reset(self, key: Array, params: Any = None, seat: Array | None = None) -> tuple[VersusState, Observation]:
         """A new game, in which the caller plays team `seat`, or a random one."""
         game_key, seat_key = jax.random.split(key)

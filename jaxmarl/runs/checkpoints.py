@@ -6,11 +6,12 @@ checksum for each of its files, so neither a crash nor later damage can pass for
 
 import contextlib
 import errno
+import io
 import json
 import logging
 import os
 import shutil
-import sys
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -23,7 +24,7 @@ from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.settings import FORMAT_VERSION
 
-MANIFEST, PROGRESS = "manifest.json", "progress.json"
+MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
 UNFINISHED = ".part"
 
 # Orbax reports a failure in hundreds of log lines, and then raises it anyway.
@@ -54,7 +55,9 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
                 checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
         if cluster.is_leader():
             (draft / PROGRESS).write_text(json.dumps(progress, indent=2))
-            _seal(draft, pinned)
+            _seal(draft)
+            if pinned:
+                pin(draft)
             draft.rename(path)
     except InputError:
         raise
@@ -69,10 +72,15 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
 def prune(folder: Path, keep: int) -> None:
     """Delete all but the last `keep` of the checkpoints that are not pinned, and whatever a crash left."""
     paths = [folder / str(step) for step in steps_in(folder)]
-    for path in [path for path in paths if not _is_pinned(path)][:-keep]:
+    for path in [path for path in paths if not (path / PINNED).exists()][:-keep]:
         path.rename(path.with_name(path.name + UNFINISHED))  # so that a half-deleted one is never found
     for path in folder.glob(f"*{UNFINISHED}"):
         shutil.rmtree(path, ignore_errors=True)
+
+
+def pin(path: Path) -> None:
+    """Keep a checkpoint from being pruned."""
+    (path / PINNED).touch()
 
 
 def verify(path: Path, part: str = "") -> None:
@@ -133,27 +141,23 @@ def read_progress(path: Path) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _without_late_tracebacks() -> Iterator[None]:
-    """After a failed save, each write still under way prints a traceback from another thread. The filter then stays."""
-    usual = sys.excepthook
-    sys.excepthook = lambda kind, error, trace: None if "loop is closed" in str(error) else usual(kind, error, trace)
-    yield
-    sys.excepthook = usual
+    """After a failed save, each write still under way prints a traceback from another thread."""
+    with contextlib.redirect_stderr(io.StringIO()):
+        try:
+            yield
+        except Exception:
+            time.sleep(1)
+            raise
 
 
-def _seal(folder: Path, pinned: bool) -> None:
+def _seal(folder: Path) -> None:
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): _checksum(path) for path in paths}
-    manifest = {"format_version": FORMAT_VERSION, "pinned": pinned, "files": files}
+    manifest = {"format_version": FORMAT_VERSION, "files": files}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
     for path in (*paths, folder / MANIFEST):
         with path.open("rb") as file:
             os.fsync(file.fileno())
-
-
-def _is_pinned(path: Path) -> bool:
-    with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-        return bool(json.loads((path / MANIFEST).read_bytes())["pinned"])
-    return False
 
 
 def _checksum(path: Path) -> int:

@@ -5,6 +5,7 @@ import os
 import re
 import socket
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.command_line import RunError, say
 from jaxmarl.runs.settings import Cluster
 
 
@@ -37,15 +38,25 @@ def join(cluster: Cluster) -> None:
     if cluster.rank == 0:
         _check_free(listen_at)
     jax.config.update("jax_enable_preemption_service", False)  # it would take SIGTERM from the runner
-    jax.distributed.initialize(
+    say(f"Process {cluster.rank} of {cluster.processes} is waiting for the others at {cluster.coordinator}")
+    # In a thread, because JAX's own wait takes no signals, and aborts when its time is up.
+    joining = ThreadPoolExecutor(1).submit(
+        jax.distributed.initialize,
         coordinator_address=cluster.coordinator,
         coordinator_bind_address=listen_at,
         num_processes=cluster.processes,
         process_id=cluster.rank,
         cluster_detection_method="deactivate",
-        initialization_timeout=cluster.start_seconds,
+        initialization_timeout=cluster.start_seconds + 10,
         heartbeat_timeout_seconds=cluster.silence_seconds,
     )
+    try:
+        joining.result(cluster.start_seconds)
+    except TimeoutError:
+        raise RunError(
+            f"Not all {cluster.processes} processes reached {cluster.coordinator} in {cluster.start_seconds} s. "
+            "Check that each has that address and a rank of its own, or raise cluster.start_seconds."
+        ) from None
 
 
 def is_leader() -> bool:

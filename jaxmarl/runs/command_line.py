@@ -1,6 +1,8 @@
 """Reading `key=value` arguments, and leaving with one sentence when they are wrong."""
 
+import contextlib
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Collection, Sequence
@@ -23,7 +25,7 @@ class RunError(RuntimeError):
 def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> None:
     arguments = sys.argv[1:]
     if {"-h", "--help"} & set(arguments):
-        print(usage)
+        say(str(usage))
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -34,8 +36,14 @@ def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> 
         _leave(f"Error: {error}", FAILED)
     except KeyboardInterrupt:
         _leave("Interrupted.", INTERRUPTED)
-    except BrokenPipeError:  # whatever read our output has gone
-        os._exit(FAILED)
+
+
+def say(text: str) -> None:
+    """Print, unless the reader has gone. Ctrl-C also ends the `tee` after a command, which must still save."""
+    try:
+        print(text, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def parse(arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str] = ()) -> dict[str, Any]:
@@ -62,6 +70,8 @@ def split(argument: str) -> tuple[str, str]:
 
 
 def read_override(key: str, text: str) -> Override:
+    if re.search(r"\d,0\d", text):
+        raise InputError(f"'{key}={text}' has a comma inside a number. Write numbers like 0.001 or 25_000.")
     try:
         return OverridesParser.create().parse_override(f"value={text}")
     except (HydraException, RecursionError):
@@ -89,7 +99,7 @@ def _value(key: str, text: str) -> Any:
 
 
 def _leave(message: str, status: int) -> NoReturn:
-    sys.stdout.flush()
-    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):
+        print(message, file=sys.stderr, flush=True)
     # An ordinary exit would wait for a compilation in another thread, or for a process that has died.
     os._exit(status)

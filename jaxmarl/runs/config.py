@@ -9,7 +9,7 @@ import hydra
 from omegaconf import OmegaConf
 
 from jaxmarl.envs import Environment, Versus, registry
-from jaxmarl.files import CONFIGS, is_schedule, is_yaml_path, merge, names_in, nested, read_yaml
+from jaxmarl.files import CONFIGS, is_schedule, is_yaml_path, merge, names_in, nested, read_yaml, user_path
 from jaxmarl.learners import Learner, ppo, schedules
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs.folder import RunFolder
@@ -46,6 +46,13 @@ class Config:
     def learner(self, axis_name: str | None = None) -> Learner:
         return ALGORITHMS[self.algo_name].make(self.env, self.algo, axis_name)
 
+    def early_schedules(self) -> dict[str, int]:
+        """The settings whose schedules end before the run does, and the steps at which they do."""
+        ends = {
+            name: value.points[-1][0] for name, value in vars(self.algo).items() if isinstance(value, schedules.Curve)
+        }
+        return {f"algo.{name}": int(end) for name, end in ends.items() if end < self.run.steps}
+
     def as_data(self) -> dict[str, Any]:
         """Every setting that is not about one launch, as `check` and `config=` take them back."""
         game = next(name for name, cls in registry.GAMES.items() if isinstance(self.game, cls))
@@ -71,8 +78,10 @@ def compose(overrides: Mapping[str, Any]) -> Config:
 
 def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
     """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
-    saved = folder.read_config()
-    before, after = check(saved), check(merge(saved, _given(overrides)))
+    saved, given = folder.read_config(), _given(overrides)
+    if is_yaml_path(name := str(given.get("env", {}).get("name"))):
+        given = merge({"env": registry.resolve(name)[1]}, given)
+    before, after = check(saved), check(merge(saved, given))
     old, new = (dict(_flattened({key: each.as_data()[key] for key in FIXED_IN_A_RUN})) for each in (before, after))
     if changed := [key for key in old | new if old.get(key) != new.get(key)]:
         raise InputError(
@@ -112,11 +121,11 @@ def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
     typed = _with_names({key: value for key, value in overrides.items() if key != "config"})
     if "config" not in overrides:
         return typed
-    written = _read_settings(Path(str(overrides["config"])).expanduser())
+    written = _read_settings(user_path(str(overrides["config"])))
     for section in SECTIONS:
-        # A saved run's section spells out its own algorithm or environment, and says nothing about another.
+        # A saved run's section spells out its algorithm or environment as it was, and says nothing about another.
         is_named = "format_version" in written and "name" in typed.get(section, {})
-        if is_named and _name(typed, section) != _name(written, section):
+        if is_named and (is_yaml_path(name := _name(typed, section)) or name != _name(written, section)):
             del written[section]
     return merge(written, typed)
 
@@ -141,7 +150,7 @@ def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def _name(settings: Mapping[str, Any], section: str) -> str:
     values = settings.get(section)
-    if not isinstance(values, Mapping) or "name" not in values:
+    if not isinstance(values, Mapping) or values.get("name") is None:
         # A misspelt `algo` or `env` is the likelier cause.
         others = {key: value for key, value in settings.items() if key not in (*SECTIONS, "format_version")}
         build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY))

@@ -10,6 +10,7 @@ from typing import Any
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from jaxmarl.runs.command_line import say
 from jaxmarl.runs.intervals import Result, is_rate
 
 SECONDS_BETWEEN_LINES = 10
@@ -37,7 +38,7 @@ class Display:
     def note(self, text: str) -> None:
         """A line that stays."""
         if not self._silent:
-            print(text, flush=True)
+            say(text)
 
     def waiting(self, activity: str) -> None:
         """Say what a long pause is for."""

@@ -14,6 +14,7 @@ from jax.sharding import Mesh
 from jaxmarl.arrays import key_of_device, select
 from jaxmarl.envs import Environment, Observation, Versus
 from jaxmarl.learners import Policy
+from jaxmarl.options import unknown
 from jaxmarl.runs import intervals
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
 from jaxmarl.runs.program import of_seed
@@ -40,30 +41,41 @@ class Evaluator:
     def __init__(
         self, game: Environment, opponents: Mapping[str, Opponent], policy_of: PolicyOf, mesh: Mesh, batch: int
     ):
+        check_opponents([opponent for opponent in opponents.values() if isinstance(opponent, str)], game)
         self._game, self._opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
         self._games_per_device = math.ceil(batch / mesh.size)
         self._compiled: dict[str, Any] = {}
 
-    def __call__(self, shared: Any, episodes: int, seeds: Sequence[int], games_seed: int | None = None) -> Results:
+    def __call__(
+        self,
+        shared: Any,
+        episodes: int,
+        seeds: Sequence[int],
+        games_seed: int | None = None,
+        before_batch: Callable[[], None] = lambda: None,
+    ) -> Results:
         """The results of `shared`, [len(seeds), ...]. Each plays the games that its own seed draws, or `games_seed`."""
-        draws = [seed if games_seed is None else games_seed for seed in seeds]
+
+        def result(name: str, index: int) -> intervals.Result:
+            batches, seed = [], seeds[index] if games_seed is None else games_seed
+            for first in range(0, episodes, self._games_per_device * self._mesh.size):
+                before_batch()
+                batches.append(self._figures(name, shared, np.int32(index), np.uint32(seed), np.int32(first)))
+            return intervals.over_games(jax.tree.map(lambda *parts: np.concatenate(parts)[:episodes], *batches))
+
         return {
-            name: intervals.over_seeds(
-                {seed: self._result(name, shared, index, draws[index], episodes) for index, seed in enumerate(seeds)}
-            )
+            name: intervals.over_seeds({seed: result(name, index) for index, seed in enumerate(seeds)})
             for name in self._opponents
         }
 
-    def _result(self, name: str, shared: Any, index: int, seed: int, episodes: int) -> intervals.Result:
+    def _figures(self, name: str, shared: Any, *counters: Any) -> dict[str, np.ndarray]:
         opponent = self._opponents[name]
-        arguments = shared, opponent.shared if isinstance(opponent, Rival) else (), np.int32(index), np.uint32(seed)
+        arguments = shared, opponent.shared if isinstance(opponent, Rival) else (), *counters
         if name not in self._compiled:
             play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)
-            self._compiled[name] = play.lower(*arguments, np.int32(0)).compile()
+            self._compiled[name] = play.lower(*arguments).compile()
             check_memory(self._compiled[name], self._mesh, "eval.batch")
-        firsts = np.arange(0, episodes, self._games_per_device * self._mesh.size, dtype=np.int32)
-        batches = [jax.device_get(self._compiled[name](*arguments, first)) for first in firsts]
-        return intervals.over_games(jax.tree.map(lambda *parts: np.concatenate(parts)[:episodes], *batches))
+        return jax.device_get(self._compiled[name](*arguments))
 
     def _batch(self, opponent: Opponent, shared: Any, theirs: Any, index: Array, seed: Array, first: Array) -> Any:
         number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
@@ -74,6 +86,16 @@ class Evaluator:
             against = opponent
         figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number)
         return lax.all_gather(figures, AXIS, tiled=True)
+
+
+def built_in_opponents(game: Environment) -> list[str]:
+    return [*game.scripts, SELF]
+
+
+def check_opponents(names: Sequence[str], game: Environment) -> None:
+    for name in names:
+        if name not in built_in_opponents(game):
+            raise unknown("opponent", name, built_in_opponents(game))
 
 
 def figure_names(game: Environment) -> list[str]:

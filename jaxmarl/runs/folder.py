@@ -4,13 +4,15 @@ import contextlib
 import fcntl
 import itertools
 import json
+import math
 import os
+import shutil
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from jaxmarl.files import read_yaml, to_yaml
+from jaxmarl.files import read_yaml, to_yaml, user_path
 from jaxmarl.options import InputError
 
 CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
@@ -39,7 +41,7 @@ def runs_of_sweep(path: Path) -> dict[Path, dict[str, str]]:
 
 class RunFolder:
     def __init__(self, path: str | Path):
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self.checkpoints = self.path / "checkpoints"
         self._lock: IO[str] | None = None
 
@@ -68,7 +70,15 @@ class RunFolder:
 
     def give_up(self) -> None:
         """Free a folder in which nothing was trained, for a run with other settings."""
+        for tracker in ("tensorboard", "wandb"):
+            shutil.rmtree(self.path / tracker, ignore_errors=True)
         (self.path / CONFIG).unlink(missing_ok=True)
+
+    def had_a_checkpoint(self) -> bool:
+        """Whether the logs go further than a run can without saving."""
+        lines = read_metrics(self.path / METRICS) if (self.path / METRICS).exists() else []
+        first_save = self.read_config().get("checkpoint", {}).get("every", math.inf)
+        return bool(self.read_summary()) or any(line["step"] >= float(first_save) for line in lines)
 
     def read_config(self) -> dict[str, Any]:
         if not os.path.isfile(self.path / CONFIG):
@@ -92,8 +102,9 @@ class RunFolder:
         with self._writing(), (self.path / METRICS).open("ab") as file:
             _write_through(file, (json.dumps(line) + "\n").encode())
 
-    def rewind_metrics(self, step: int) -> list[dict[str, Any]]:
-        """Drop the lines from `step` on, and one that a crash cut short. Returns those that stay."""
+    def rewind(self, step: int) -> list[dict[str, Any]]:
+        """Drop the summary, the metrics from `step` on, and a line that a crash cut short. Returns those that stay."""
+        (self.path / SUMMARY).unlink(missing_ok=True)
         if not (self.path / METRICS).exists():
             return []
         whole = (self.path / METRICS).read_bytes().split(b"\n")[:-1]

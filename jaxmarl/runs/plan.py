@@ -9,9 +9,9 @@ from jax.sharding import Mesh
 
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, unknown
-from jaxmarl.runs import cluster, devices, saved, trackers
+from jaxmarl.runs import cluster, devices, trackers
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import Evaluator, figure_names
+from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
 
 MAX_ITERATIONS = 2**31 - 1
 
@@ -29,7 +29,7 @@ class Plan:
         """This starts JAX, and joins the run's other processes."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
-        opponents = saved.opponents(evaluation.opponents, config.game, mesh)
+        opponents = {name: name for name in evaluation.opponents}
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.game, opponents, learner.policy, mesh, batch)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
@@ -46,6 +46,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     """The learner, unless the settings cannot work together on that many devices."""
     settings = config.run
     trackers.check_installed(settings.log)
+    check_opponents(settings.eval.opponents, config.game)
     config.algo.check(config.env.spec, device_count)
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:

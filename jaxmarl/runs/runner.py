@@ -33,6 +33,10 @@ CHUNK_SECONDS = 1.0  # how often the display moves, and how soon Ctrl-C is heede
 COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # how a run can end
 
 
+class _StopRequested(Exception):
+    """A process got a signal, and all have agreed to stop."""
+
+
 class Run:
     """One training run, new or resumed. Making it claims its folder, which `train` lets go of."""
 
@@ -55,15 +59,31 @@ class Run:
             if cluster.gather(ended and self._saved_step == self.plan.total_steps)[0, 0]:
                 display.note("This run is already complete. To extend it, give a larger steps=.")
                 return summary
-            self._start()
+            try:
+                self._start()
+            except InputError:
+                if self._leads and self._is_new:
+                    self.folder.give_up()
+                raise
             for tracker in self._trackers:
                 closing.callback(tracker.close)
-            return self._finish(self._loop())
+            self._stop = closing.enter_context(stop_requests())
+            try:
+                status = self._loop()
+                return self._finish(status, self._evaluate(self.settings.eval.episodes, final=True))
+            except _StopRequested:
+                self._save()
+                return self._finish(INTERRUPTED, {})
 
     def _step_to_resume(self) -> int:
         step, damage = checkpoints.latest_whole(self.folder.checkpoints) if self._leads else (0, [])
         for problem in damage:
             self._display.note(f"{problem} It is set aside.")
+        if self._leads and not step and self.folder.had_a_checkpoint():
+            raise InputError(
+                f"{self.folder.path} has results but no checkpoint, so resuming would overwrite them from step 0. "
+                "Restore its checkpoints, or start a new run with config= and its config.yaml."
+            )
         step = int(cluster.gather(step)[0, 0])
         if step > self.plan.total_steps:
             raise InputError(f"{self.folder.path} is already at step {step:,}. Give a larger steps=, or none.")
@@ -80,14 +100,9 @@ class Run:
                 self._display.note(f"It had devices={self._progress.devices}, so its random draws will now differ.")
                 self._progress.devices = self.plan.mesh.size
         self._display.waiting("compiling, which is quicker once cached")
-        try:
-            with self._progress.timing("compile"):
-                sizes = ALGORITHMS[config.algo_name].sizes
-                self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, sizes)
-        except InputError:
-            if self._leads and self._is_new:
-                self.folder.give_up()
-            raise
+        with self._progress.timing("compile"):
+            sizes = ALGORITHMS[config.algo_name].sizes
+            self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, sizes)
         if self._saved_step:
             program.shared = checkpoints.restore(path, "shared", program.layout[0])
             program.local = checkpoints.restore(path, "local", program.layout[1])
@@ -96,38 +111,41 @@ class Run:
             self._progress.previous_step = self._progress.logged_step = program.steps
         if self._leads:
             self.folder.write_config(config.as_data())
-            history = self.folder.rewind_metrics(self._saved_step)
+            for step in set(self.settings.checkpoint.at) & set(checkpoints.steps_in(self.folder.checkpoints)):
+                checkpoints.pin(self.folder.checkpoints / str(step))
+            history = self.folder.rewind(self._saved_step)
             self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
 
     def _loop(self) -> str:
         """Returns how the run ended."""
-        settings, program, count = self.settings, self._program, 1
-        self._display.started(program.steps)
-        with stop_requests() as stop:
-            while True:
-                status = self._agreed_status(stop.is_set())
-                if status or self._due(settings.checkpoint.every) or self._is_pinned():
-                    self._save()
-                if status:
-                    return status
-                results = self._evaluate(settings.eval.batch) if self._due(settings.eval.every) else {}
-                if self._reaches_target(results):
-                    self._save()
-                    return TARGET
-                if results or self._due(settings.log.every):
-                    self._log(results)
-                count = self._advance(count)
+        settings, count = self.settings, 1
+        self._display.started(self._program.steps)
+        while True:
+            self._heed_signals()
+            status = TIME_LIMIT if self._out_of_time() else None
+            status = COMPLETE if self._program.steps >= self.plan.total_steps else status
+            if status or self._due(settings.checkpoint.every) or self._is_pinned():
+                self._save()
+            if status:
+                return status
+            results = self._evaluate(settings.eval.batch) if self._due(settings.eval.every) else {}
+            if self._reaches_target(results):
+                self._save()
+                return TARGET
+            if results or self._due(settings.log.every):
+                self._log(results)
+            count = self._advance(count)
 
-    def _agreed_status(self, interrupted: bool) -> str | None:
+    def _heed_signals(self) -> None:
+        if cluster.gather(self._stop.is_set()).any():
+            raise _StopRequested
+
+    def _out_of_time(self) -> bool:
         limit = self.settings.stop.seconds
-        out_of_time = limit is not None and time.perf_counter() - self._began >= limit
-        interrupted, out_of_time = cluster.gather(interrupted, out_of_time).max(axis=0)
-        if interrupted:
-            return INTERRUPTED
-        if self._program.steps >= self.plan.total_steps:
-            return COMPLETE
         # Each launch takes at least one step, however long it compiled for.
-        return TIME_LIMIT if out_of_time and self._program.steps > self._saved_step else None
+        if limit is None or self._program.steps == self._saved_step:
+            return False
+        return bool(cluster.gather(time.perf_counter() - self._began >= limit).any())
 
     def _advance(self, affordable: int) -> int:
         """Run up to `affordable` iterations, but not past the next thing that is due. Returns how many to try next."""
@@ -178,12 +196,15 @@ class Run:
         if self._leads:
             checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep)
 
-    def _evaluate(self, at_most: int) -> Results:
+    def _evaluate(self, at_most: int, final: bool = False) -> Results:
         episodes = min(self.settings.eval.episodes, at_most)
         if not episodes:
             return {}
+        if final:
+            self._display.waiting(f"evaluating over {episodes:,} games")
         with self._progress.timing("eval"):
-            results = self.plan.evaluator(self._program.shared, episodes, self.settings.each_seed)
+            seeds = self.settings.each_seed
+            results = self.plan.evaluator(self._program.shared, episodes, seeds, before_batch=self._heed_signals)
         self._display.evaluated(results)
         return results
 
@@ -199,21 +220,13 @@ class Run:
         for tracker in self._trackers:
             tracker.write(line)
 
-    def _finish(self, status: str) -> dict[str, Any]:
+    def _finish(self, status: str, results: Results) -> dict[str, Any]:
         if not self._progress.iteration:
             raise KeyboardInterrupt
-        results, episodes = {}, self.settings.eval.episodes
-        if status != INTERRUPTED and episodes:
-            self._display.waiting(f"evaluating over {episodes:,} games")
-            try:
-                results = self._evaluate(episodes)
-            except KeyboardInterrupt:
-                status = INTERRUPTED
-        with stop_requests():
-            self._log(results)
-            summary = self._summary(status, results)
-            if self._leads:
-                self.folder.write_summary(summary)
+        self._log(results)
+        summary = self._summary(status, results)
+        if self._leads:
+            self.folder.write_summary(summary)
         return summary
 
     def _summary(self, status: str, results: Results) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,14 +13,14 @@ from jax.sharding import Mesh
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs import Environment, Observation
-from jaxmarl.files import merge
-from jaxmarl.options import Count, InputError, Text, lower_case, options, unknown
+from jaxmarl.files import merge, user_path
+from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options
 from jaxmarl.runs import checkpoints, config, devices
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import SELF, Evaluator, Opponent, Results, Rival
+from jaxmarl.runs.evaluation import Evaluator, Opponent, Results, Rival, built_in_opponents
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.program import of_seed
-from jaxmarl.runs.settings import Devices, Episodes, Opponents, Seed
+from jaxmarl.runs.settings import Devices, Episodes, Seed
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,15 @@ def load(run: str | Path, *, step: int | None = None, seed: int | None = None) -
     return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
 
 
-def opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str, Opponent]:
+def _opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str, Opponent]:
     """The opponents in `game` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
-    built_in = [*game.scripts, SELF]
     found: dict[str, Opponent] = {}
     for name in names:
-        if lower_case(name) in built_in:
-            found[lower_case(name)] = lower_case(name)
-        elif os.sep in name or os.path.isdir(name):
-            theirs = _Checkpoint.find(name)
-            theirs = replace(theirs, config=replace(theirs.config, game=game, opponent=None))
+        if lower_case(name) not in built_in_opponents(game) and (os.sep in name or os.path.isdir(name)):
+            theirs = _Checkpoint.find(name).playing(game)
             found[name] = Rival(theirs.config.learner().policy, theirs.shared(mesh))
         else:
-            raise InputError(f"{unknown('opponent', name, built_in)} Or give a run's folder.")
+            found[lower_case(name)] = lower_case(name)
     return found
 
 
@@ -70,7 +67,7 @@ class Request:
 
     run: Text
     step: Count | None = None  # which checkpoint; by default the latest
-    opponent: Opponents | None = None  # by default the run's own
+    opponent: Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)] | None = None  # by default the run's own
     episodes: Annotated[Episodes, Field(ge=1)] = 512
     seed: Seed | None = None  # draws the games; by default the run's own
     devices: Devices | None = None
@@ -84,9 +81,10 @@ def evaluate(request: Request) -> tuple[int, Results]:
         raise InputError(
             f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
         )
-    checkpoint = _Checkpoint.find(request.run, request.step, request.env)
+    checkpoint = _Checkpoint.find(request.run, request.step)
+    checkpoint = checkpoint.playing(config.check(merge(checkpoint.config.as_data(), {"env": request.env or {}})).game)
     trained, mesh = checkpoint.config, devices.mesh_of(devices.start(request.devices))
-    against = opponents(request.opponent or trained.run.eval.opponents, trained.game, mesh)
+    against = _opponents(request.opponent or trained.run.eval.opponents, trained.game, mesh)
     batch = min(trained.run.eval.batch, request.episodes)
     evaluator = Evaluator(trained.game, against, trained.learner().policy, mesh, batch)
     results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
@@ -99,14 +97,14 @@ class _Checkpoint:
     path: Path
 
     @classmethod
-    def find(cls, run: str | Path, step: int | None = None, env: Mapping[str, Any] | None = None) -> "_Checkpoint":
-        path = Path(run).expanduser()
+    def find(cls, run: str | Path, step: int | None = None) -> "_Checkpoint":
+        path = user_path(run)
         if path.parent.name == "checkpoints" and path.name.isdecimal():
             if step not in (None, int(path.name)):
                 raise InputError(f"{path} is not the checkpoint of step={step}. Give one or the other.")
             path, step = path.parent.parent, int(path.name)
         folder = RunFolder(path)
-        settings = config.check(merge(folder.read_config(), {"env": env or {}}))
+        settings = config.check(folder.read_config())
         available = checkpoints.steps_in(folder.checkpoints)
         if not available:
             raise InputError(f"{path} has no checkpoint yet. Let it train for longer, or lower checkpoint.every.")
@@ -122,6 +120,15 @@ class _Checkpoint:
     @property
     def step(self) -> int:
         return int(self.path.name)
+
+    def playing(self, game: Environment) -> "_Checkpoint":
+        for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="nothing"):
+            if learned != offered:
+                raise InputError(
+                    f"{self.path} was trained with other actions: its '{learned}' would be '{offered}' in this game. "
+                    "Keep the actions as they were in training."
+                )
+        return replace(self, config=replace(self.config, game=game))
 
     def shared(self, mesh: Mesh) -> Any:
         """[seeds, ...], on every device."""

@@ -1,9 +1,9 @@
 """The settings of a run that belong to neither the algorithm nor the environment. Intervals count steps."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from jaxmarl.options import Count, Name, Natural, OneOrMore, Positive, Real, Text, options
 
@@ -12,7 +12,6 @@ FORMAT_VERSION = 1  # of a run's folder and of everything in it
 Seed = Annotated[Natural, Field(lt=2**32)]
 Devices = Annotated[Count, Field(le=256)]
 Episodes = Annotated[Natural, Field(le=1_000_000)]
-Opponents = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 
 
 def _checked_address(address: str) -> str:
@@ -22,10 +21,10 @@ def _checked_address(address: str) -> str:
     return address
 
 
-def _no_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("give the name of a Weights & Biases project, or null for none")
-    return value
+def _checked_project(name: str) -> str:
+    if re.search(r"[/\\#?%:]", name):
+        raise ValueError("a project's name has none of / \\ # ? % :, and its team goes in WANDB_ENTITY")
+    return name
 
 
 Address = Annotated[Text, AfterValidator(_checked_address)]
@@ -35,7 +34,8 @@ Address = Annotated[Text, AfterValidator(_checked_address)]
 class Logging:
     every: Count = 50_000
     tensorboard: bool = False
-    wandb: Annotated[Text, BeforeValidator(_no_switch)] | None = None  # the project to log to
+    wandb: bool = False
+    wandb_project: Annotated[Text, AfterValidator(_checked_project)] = "jaxmarl"
 
 
 @options
@@ -43,7 +43,7 @@ class Evaluation:
     every: Count = 1_000_000
     episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
     batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
-    opponents: Opponents = ("random",)
+    opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] = ("random",)
 
 
 @options
@@ -58,6 +58,10 @@ class Stopping:
     seconds: Positive | None = None  # of wall-clock time, counted anew on each resume
     target: Real | None = None  # for `metric`, in an evaluation against the first opponent
     metric: Name = "score"
+
+    def __post_init__(self) -> None:
+        if self.target is not None and self.metric.endswith("_rate") and not 0 <= self.target <= 1:
+            raise ValueError(f"a target for {self.metric} is a share from 0 to 1, such as 0.9")
 
 
 @options

@@ -10,6 +10,7 @@ import json
 import math
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -27,14 +28,13 @@ from jaxmarl.options import InputError
 from jaxmarl.runs import display
 from jaxmarl.runs.command_line import parse, read_override, split
 from jaxmarl.runs.config import Config, compose, continued
-from jaxmarl.runs.devices import mesh_of
 from jaxmarl.runs.folder import SWEEP, RunFolder, fresh_paths, runs_of_sweep
 from jaxmarl.runs.plan import checked_learner
-from jaxmarl.runs.saved import opponents
 from jaxmarl.runs.settings import FORMAT_VERSION, Cluster
 from jaxmarl.runs.signals import stop_requests
 
 MAX_RUNS = 1000
+UNFINISHED = "unfinished"
 TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 
 
@@ -57,6 +57,10 @@ def check_launcher(arguments: Sequence[str]) -> None:
     for argument in arguments:
         if not re.match(r"\+*hydra[./]launcher[.=]", argument):
             raise InputError(f"Of Hydra's settings a sweep takes only the launcher's, not '{argument}'. Leave it out.")
+        if argument.endswith("=submitit_slurm") and not (shutil.which("srun") and shutil.which("sbatch")):
+            raise InputError(
+                "This machine has no srun or sbatch. Start the sweep on the cluster, or use submitit_local."
+            )
     try:
         with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
             hydra.compose("sweep", list(arguments), return_hydra_config=True)
@@ -69,6 +73,7 @@ def check_launcher(arguments: Sequence[str]) -> None:
 @dataclass(frozen=True)
 class Sweep:
     path: Path
+    steps: int = 0  # that a resume asks of every run
 
     @classmethod
     def create(cls, arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str]) -> "Sweep":
@@ -89,13 +94,14 @@ class Sweep:
         folder.unlock()
         return cls(folder.path)
 
+    @classmethod
+    def resume(cls, path: Path, overrides: Mapping[str, Any]) -> "Sweep":
+        configs = [_checked(continued(RunFolder(run), overrides)) for run in runs_of_sweep(path)]
+        return cls(path, min((config.run.steps for config in configs if "steps" in overrides), default=0))
+
     @property
     def runs(self) -> dict[Path, dict[str, str]]:
         return runs_of_sweep(self.path)
-
-    def check_changes(self, overrides: Mapping[str, Any]) -> None:
-        for path in self.runs:
-            _checked(continued(RunFolder(path), overrides))
 
     def launch(self, launcher_arguments: Sequence[str], arguments: Sequence[str] = ()) -> None:
         """Continue every run with `arguments`, and wait for them all."""
@@ -109,14 +115,14 @@ class Sweep:
         with _as_arguments(["--multirun", f"job=range({len(commands)})", *launcher_arguments]):
             main()
 
-    def unfinished(self) -> list[Path]:
-        return [path for path in self.runs if RunFolder(path).read_summary().get("status") in (None, "interrupted")]
+    def statuses(self) -> list[str]:
+        return [self._summary(path).get("status", UNFINISHED) for path in self.runs]
 
     def comparison(self) -> str:
         rows = []
         for path, values in self.runs.items():
-            summary = RunFolder(path).read_summary()
-            row = {"run": path.name, **values, "status": summary.get("status", "unfinished")}
+            summary = self._summary(path)
+            row = {"run": path.name, **values, "status": summary.get("status", UNFINISHED)}
             if summary:
                 row |= {"trained": f"{summary['steps']:,}", "steps/s": f"{summary['steps_per_second']:,.0f}"}
             for opponent, result in summary.get("eval", {}).items():
@@ -126,13 +132,17 @@ class Sweep:
         columns = list(dict.fromkeys(column for row in rows for column in row))
         return display.table([columns, *([row.get(column, "") for column in columns] for row in rows)])
 
+    def _summary(self, path: Path) -> dict[str, Any]:
+        """Empty for a run that has not ended, or whose extension failed before it began."""
+        summary = RunFolder(path).read_summary()
+        return {} if summary.get("status") == "complete" and summary["steps"] < self.steps else summary
+
 
 def _checked(config: Config) -> Config:
     if config.run.cluster != Cluster():
         raise InputError("Each run of a sweep is one process. Leave out the cluster settings.")
     jax.config.update("jax_platforms", "cpu")  # the accelerators, and their memory, are for the jobs
     checked_learner(config, config.run.devices or 1)
-    opponents(config.run.eval.opponents, config.game, mesh_of(jax.devices()[:1]))
     return config
 
 

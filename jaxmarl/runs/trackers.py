@@ -31,7 +31,7 @@ def start(settings: Logging, folder: Path, config: Mapping[str, Any], history: S
     if settings.tensorboard:
         trackers.append(_TensorBoard(folder / "tensorboard", history))
     if settings.wandb:
-        trackers.append(_WandB(settings.wandb, folder, config, history))
+        trackers.append(_WandB(settings.wandb_project, folder, config, history))
     return trackers
 
 

@@ -20,14 +20,18 @@ MAX_PANELS = 60
 COLUMNS = 3
 
 
-def overview(names: Sequence[str]) -> list[str]:
-    """The few of `names` that tell how a run went."""
-    return ([name for pattern in OVERVIEW for name in fnmatch.filter(names, pattern)] or list(names))[: 2 * COLUMNS]
+def overview(runs: Mapping[str, Traces]) -> list[str]:
+    """The few metrics that tell how the runs went. The return of a zero-sum self-play game is not one."""
+    names = metric_names(runs)
+    if not any(any(trace.values()) for traces in runs.values() for trace in traces.get("episode/return", [])):
+        names = [name for name in names if name != "episode/return"] or names
+    return ([name for pattern in OVERVIEW for name in fnmatch.filter(names, pattern)] or names)[: 2 * COLUMNS]
 
 
 def draw_overview(paths: Sequence[Path], out: Path) -> None:
     runs = read_runs(paths)
-    draw(runs, overview(metric_names(runs)), out)
+    if metrics := overview(runs):
+        draw(runs, metrics, out)
 
 
 def draw(runs: Mapping[str, Traces], metrics: Sequence[str], out: Path, smooth: int = 1) -> None:
@@ -43,9 +47,12 @@ def draw(runs: Mapping[str, Traces], metrics: Sequence[str], out: Path, smooth: 
 
 
 def _figure(runs: Mapping[str, Traces], metrics: Sequence[str], smooth: int) -> Figure:
-    columns = 2 if len(metrics) == 4 else min(len(metrics), COLUMNS)
-    rows, legend_rows = math.ceil(len(metrics) / columns), math.ceil(len(runs) / columns)
-    figure = Figure((max(4.2 * columns, 6), 3 * rows + 0.25 * legend_rows + 0.2), layout="constrained")
+    seeds = {label: max(map(len, traces.values()), default=1) for label, traces in runs.items()}
+    labels = [f"{label} (mean and range of {count} seeds)" if count > 1 else label for label, count in seeds.items()]
+    columns, label_width = 2 if len(metrics) == 4 else min(len(metrics), COLUMNS), 0.8 + 0.09 * max(map(len, labels))
+    rows, width = math.ceil(len(metrics) / columns), max(4.2 * columns, 6, label_width)  # in inches
+    legend_columns = min(len(labels), int(width / label_width))
+    figure = Figure((width, 3 * rows + 0.25 * math.ceil(len(labels) / legend_columns) + 0.2), layout="constrained")
     styles = {label: {"color": f"C{i % 10}", "ls": ("-", "--", ":")[i // 10 % 3]} for i, label in enumerate(runs)}
     for index, metric in enumerate(metrics, start=1):
         axes = figure.add_subplot(rows, columns, index)
@@ -53,10 +60,8 @@ def _figure(runs: Mapping[str, Traces], metrics: Sequence[str], smooth: int) -> 
             if metric in traces:
                 _plot(axes, combine(traces[metric], smooth), styles[label])
         _decorate(axes, metric)
-    seeds = {label: max(map(len, traces.values()), default=1) for label, traces in runs.items()}
-    labels = [f"{label} (mean and range of {count} seeds)" if count > 1 else label for label, count in seeds.items()]
     handles = [Line2D([], [], **style) for style in styles.values()]  # type: ignore[arg-type]
-    figure.legend(handles, labels, loc="outside lower center", ncols=min(len(runs), columns), frameon=False)
+    figure.legend(handles, labels, loc="outside lower center", ncols=legend_columns, frameon=False)
     return figure
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jaxmarl.files import user_path
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs.folder import METRICS, SWEEP, RunFolder, read_metrics, runs_of_sweep
 
@@ -37,13 +38,11 @@ def read_runs(paths: Sequence[Path], pool_seeds: bool = False) -> dict[str, Trac
     labels = names if len(set(names)) == len(names) else list(map(str, folders))
     groups = defaultdict(list)
     for label, folder in zip(labels, folders, strict=True):
-        groups[_experiment(folder) if pool_seeds else label].append((label, _traces(folder)))
-    runs = {}
-    for (label, traces), *others in groups.values():
-        for _, more in others:
-            traces = {name: traces.get(name, []) + more.get(name, []) for name in traces | more}
-        runs[f"{label} and {len(others)} more" if others else label] = traces
-    return runs
+        groups[_experiment(folder) if pool_seeds else label].append((label, folder))
+    return {
+        group[0][0] + f" and {len(group) - 1} more" * (len(group) > 1): _pooled([folder for _, folder in group])
+        for group in groups.values()
+    }
 
 
 def metric_names(runs: Mapping[str, Traces]) -> list[str]:
@@ -78,7 +77,7 @@ def write_csv(path: Path, runs: Mapping[str, Traces], metrics: Sequence[str], sm
 
 
 def _folders(path: Path) -> Iterator[Path]:
-    path = path.expanduser()
+    path = user_path(path)
     if os.path.isfile(path / SWEEP):
         yield from (folder for folder in runs_of_sweep(path) if (folder / METRICS).is_file())
     elif os.path.isfile(path / METRICS):
@@ -92,6 +91,21 @@ def _folders(path: Path) -> Iterator[Path]:
 def _experiment(folder: Path) -> str:
     config = RunFolder(folder).read_config()
     return json.dumps([config.get(key) for key in ("algo", "env", "steps")], default=str)
+
+
+def _pooled(folders: Sequence[Path]) -> Traces:
+    pooled: Traces = defaultdict(list)
+    owners: dict[int, Path] = {}
+    for folder in folders:
+        config = RunFolder(folder).read_config() if len(folders) > 1 else {}
+        for seed in range(first := config.get("seed", 0), first + config.get("seeds", 1)):
+            if owners.setdefault(seed, folder) != folder:
+                raise InputError(
+                    f"{owners[seed]} and {folder} both have seed {seed}, which would count twice. Give one."
+                )
+        for name, traces in _traces(folder).items():
+            pooled[name] += traces
+    return dict(pooled)
 
 
 def _traces(folder: Path) -> Traces:

@@ -1,7 +1,6 @@
 """Two real processes, on loopback."""
 
 import socket
-from pathlib import Path
 
 import jax
 import numpy as np
@@ -68,13 +67,25 @@ def test_when_a_peer_dies_the_other_fails_and_the_run_resumes(toy, victim):
 
 
 @pytest.mark.slow
-def test_a_signal_to_one_process_stops_both():
-    pair = start_pair(TOY, "run_dir=a", "steps=1e9", "checkpoint.every=1e9")
-    wait_until(Path("a/metrics.jsonl").exists, pair[0])
+@pytest.mark.parametrize("long_part", ["steps=1e9", "eval.episodes=1e6"])
+def test_a_signal_to_one_process_stops_both(long_part):
+    pair = start_pair(TOY, "run_dir=a", long_part, "checkpoint.keep=1")
+    wait_until(lambda: max(saved_steps("a"), default=0) >= 640, pair[0])
     pair[1].terminate()
     for process in pair:
         finish(process)
-    assert saved_steps("a") == [summary("a")["steps"]]
+    assert (summary("a")["status"], [summary("a")["steps"]]) == ("interrupted", saved_steps("a"))
+
+
+@pytest.mark.slow
+def test_a_peer_that_never_comes_is_one_sentence():
+    alone = [
+        f"cluster.coordinator={free_address()}",
+        "cluster.processes=2",
+        "cluster.rank=0",
+        "cluster.start_seconds=2",
+    ]
+    assert "Not all 2 processes" in run([*TRAIN_TOY, TOY, "run_dir=a", *alone], status=1)[1]
 
 
 @pytest.mark.slow

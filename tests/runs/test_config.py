@@ -58,6 +58,8 @@ def test_later_layers_win():
 def test_a_saved_config_needs_no_map_file_and_yields_to_another():
     Path("map.yaml").write_text("hardness: 1")
     Path("saved.yaml").write_text(to_yaml(settings("algo=ppo", "env=map.yaml")))
+    Path("map.yaml").write_text("hardness: 2")
+    assert settings("config=saved.yaml", "env=map.yaml")["env"]["hardness"] == 2
     Path("map.yaml").unlink()
     assert settings("config=saved.yaml")["env"]["hardness"] == 1
     assert settings("config=saved.yaml", "env=arena")["env"]["hardness"] == 3
@@ -89,6 +91,9 @@ def test_a_file_as_people_type_and_save_it_equals_a_clean_one(encoding, newline)
         ("algo.lr: 1\nalgo:\n  lr: 2", "line 3: 'algo.lr' is given twice"),
         ("algo:\n  lr: 0,001", "line 2: '0,001' has a comma"),
         ("algo: {name: ppo, lr: 0,5}", "line 1: .*decimal point"),
+        ("seed: 1\nalgo.lr: {linear: [0,001]}", "line 2: '0,001' has a comma"),
+        ("algo.lr: {linear: [0,5, 0]}", "line 1: '0,5' has a comma"),
+        ("algo: ppo\nsteps:1000\nenv: arena", "line 2: .*a space after the colon"),
         ("algo: &a\n  network: *a", "line 2: aliases"),
         ("config: my é.yaml", "cannot bring in another"),
         ("a: " + "[" * 5000, "nest more than 16 deep"),
@@ -97,7 +102,7 @@ def test_a_file_as_people_type_and_save_it_equals_a_clean_one(encoding, newline)
         ("- algo\n- ppo", "key: value"),
         (b"\x89PNG\r\n\x1a\n\x00", "not a YAML text file"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
     with pytest.raises(InputError, match=message):
@@ -120,7 +125,13 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
         ("steps=true", "expected a number"),
         ("algo.lr=-1e-3", "should not be negative"),
         ("algo.lr=nan", "finite"),
-        ("algo.lr=0,001", "several values"),
+        ("algo.lr=0,5", "several values"),
+        ("algo.lr={linear:[0,001]}", "a comma inside a number"),
+        ("algo.lr={1:2}", "a schedule is"),
+        ("algo.step=3", "Unknown setting 'algo.step'"),
+        ("config=~nobody-at-all/a.yaml", "Cannot read"),
+        ("stop.metric=win_rate stop.target=90", "from 0 to 1"),
+        ("log.wandb_project=team/project", "log.wandb_project"),
         ("algo.gamma=2", "at most 1"),
         ("algo.minibatch=500", "does not divide into updates"),
         ("algo.games=6 algo.minibatch=4 devices=4", "algo.games=6 does not divide over 4 devices"),

@@ -104,10 +104,10 @@ def test_a_crash_while_saving_or_logging_loses_nothing(toy, monkeypatch):
     toy("run_dir=whole")
     seal = checkpoints._seal
 
-    def crash_at_step_384(folder, pinned):
+    def crash_at_step_384(folder):
         if folder.name.startswith("384"):
             raise SystemExit
-        seal(folder, pinned)
+        seal(folder)
 
     with monkeypatch.context() as patch:
         patch.setattr(checkpoints, "_seal", crash_at_step_384)
@@ -184,3 +184,30 @@ def test_twenty_kills_change_nothing():
     run([*TRAIN, "resume=a"])
     assert killed_mid_save >= 5
     assert_same_run("a", "whole")
+
+
+def test_results_without_their_checkpoints_are_not_overwritten(toy):
+    toy("run_dir=a", "eval.episodes=0")
+    shutil.rmtree("a/checkpoints")
+    Path("a/summary.json").unlink()
+    before = contents("a")
+    with pytest.raises(InputError, match="has results but no checkpoint"):
+        toy("resume=a")
+    assert contents("a") == before
+
+
+def test_a_checkpoint_can_be_pinned_when_resuming(toy):
+    toy("run_dir=a", "steps=256", "eval.episodes=0")
+    toy("resume=a", "steps=512", "checkpoint.at=256", "checkpoint.keep=1")
+    assert saved_steps("a") == [256, 512]
+
+
+def test_ctrl_c_still_saves_when_it_also_ended_the_reader_of_the_output():
+    process = start([*TRAIN_TOY, TOY, "run_dir=a", "steps=1e9", "checkpoint.every=1e9", "eval.every=1"])
+    wait_until(Path("a/metrics.jsonl").exists, process)
+    process.stdout.close()
+    logged = Path("a/metrics.jsonl").stat().st_size
+    wait_until(lambda: Path("a/metrics.jsonl").stat().st_size > 3 * logged, process)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(timeout=100) == 0
+    assert saved_steps("a") == [summary("a")["steps"]]

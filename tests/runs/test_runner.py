@@ -72,6 +72,7 @@ def test_a_nan_stops_the_run_and_is_never_saved(toy, quantity, iteration, step):
     with pytest.raises(RunError, match=f"step {step}, with NaN or infinity in: {quantity}. The checkpoint of step 128"):
         toy("run_dir=a", f"algo.nan_at={iteration}", f"algo.nan_in={quantity}", "checkpoint.keep=1")
     assert saved_steps("a") == [128]
+    assert Path("a/curves.png").is_file()
     assert np.isfinite(saved_state("a")["shared"]["logits"]).all()
 
 

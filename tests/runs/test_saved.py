@@ -79,7 +79,11 @@ def test_different_networks_play_each_other_and_json_is_all_that_is_printed():
     other = str(DATA / "format_1/ppo")
     command = [sys.executable, "-m", "jaxmarl.evaluate", "run=wide", "episodes=8", "format=json"]
     assert json.loads(run([*command, f"opponent={other}"])[0])[other]["episodes"] == 8
-    assert "does not fit these settings" in run([*command, "env.builds=[2m]"], status=2)[1]
+
+
+def test_a_policy_does_not_play_with_actions_that_mean_something_else():
+    with pytest.raises(InputError, match="its 'build 1s1c' would be 'build 1m1p'"):
+        evaluate.main([f"run={DATA / 'format_1/ppo'}", "env.builds=[1m1p,2m,1s1c]"])
 
 
 def test_intervals_match_the_tables():

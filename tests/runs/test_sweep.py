@@ -69,3 +69,10 @@ def test_an_interrupted_sweep_resumes():
     run([*TRAIN, "resume=s", f"steps={steps}"])
     for name in json.loads(Path("s/sweep.json").read_text())["runs"]:
         assert (summary(f"s/{name}")["status"], summary(f"s/{name}")["steps"]) == ("complete", steps)
+
+
+@pytest.mark.slow
+def test_an_extension_that_fails_is_not_reported_as_complete():
+    run([*SWEEP, "algo.nan_at=25,null", "run_dir=s"])
+    output, _ = run([*TRAIN_TOY, "resume=s", "steps=1280"], status=1)
+    assert [line.split()[2] for line in output.splitlines()[-2:]] == ["unfinished", "complete"]

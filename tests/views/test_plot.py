@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from jaxmarl import InputError, plot
+from jaxmarl.views import curves
 
 
 def write_run(name, lines, seed=0):
@@ -38,6 +39,17 @@ def test_runs_that_differ_only_in_seed_can_be_pooled():
     write_run("y/a", [{"step": 1, "eval/random/score": 3}], seed=1)
     assert [row[0] for row in exported("x/a", "y/a", "metrics=[eval/*]")] == ["x/a", "y/a"]
     assert exported("x/a", "y/a", "pool_seeds=true") == [("x/a and 1 more", "eval/random/score", 1, 2, 1, 3, 2)]
+    write_run("again", [{"step": 1, "eval/random/score": 3}], seed=1)
+    with pytest.raises(InputError, match="both have seed 1"):
+        exported("x/a", "y/a", "again", "pool_seeds=true")
+
+
+def test_a_legend_of_long_names_stays_inside_the_picture():
+    runs = {f"{number}_lr-0.001_entropy_coef-0.01": {name: [{1: 0.0}] * 3 for name in "abc"} for number in range(4)}
+    figure = curves._figure(runs, "abc", smooth=1)
+    figure.draw_without_rendering()
+    box = figure.legends[0].get_window_extent()
+    assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
 
 
 def test_names_stay_text():

@@ -20,6 +20,7 @@ BUILD_BASIC = 6
 HARVEST = 7
 FIRST_EXTRA_BUILD = 8
 BASIC_DRONE = "1m"
+NAMES = ("veer right", "forward", "veer left", "turn right", "stay", "turn left", f"build {BASIC_DRONE}", "harvest")
 
 
 def legal_actions(state: State, catalogue: Modules) -> Array:

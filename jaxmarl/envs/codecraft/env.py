@@ -95,6 +95,10 @@ class CodeCraft(Environment):
         return Params(jnp.int32(self.hardness), jnp.float32(self.symmetry), self.rules.arrays())
 
     @property
+    def action_names(self) -> tuple[str, ...]:
+        return (*actions.NAMES, *(f"build {kind}" for kind in self.builds))
+
+    @property
     def scripts(self) -> Mapping[str, Script]:
         return {**super().scripts, "idle": Script(self._stand_and_fire)}
 

@@ -6,7 +6,8 @@ devices: 1
 log:
   every: 192
   tensorboard: false
-  wandb: null
+  wandb: false
+  wandb_project: jaxmarl
 eval:
   every: 256
   episodes: 8
