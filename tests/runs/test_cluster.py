@@ -49,7 +49,8 @@ def test_two_processes_do_the_work_of_two_devices_and_one_logs(toy):
     assert_same_run("pair", "alone")
 
 
-@pytest.mark.parametrize("victim", [1, pytest.param(0, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("victim", [0, 1])
+@pytest.mark.slow
 def test_when_a_peer_dies_the_other_fails_and_the_run_resumes(toy, victim):
     settings = ["checkpoint.every=20000", "log.every=5000", "eval.episodes=0"]
     pair = start_pair(TOY, "run_dir=a", "steps=1e9", *settings)

@@ -31,6 +31,7 @@ def test_a_sweep_gives_each_run_a_folder_and_compares_them(toy):
     assert_same_run("my sweep/1_lr-50.0", "alone")
 
 
+@pytest.mark.slow
 def test_submitit_runs_the_jobs_and_one_that_fails_does_not_hide_the_rest():
     launcher = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9"]
     output, errors = run([*SWEEP, "algo.nan_at=0,99", "run_dir=s", *launcher], status=1)
