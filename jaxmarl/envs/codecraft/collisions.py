@@ -12,6 +12,7 @@ from jaxmarl.envs.codecraft.state import Bounds, Drones
 from jaxmarl.packing import rarely
 
 PUSH = 8.0  # divided by a drone's weight, and added to an elastic bounce
+USUAL_FLEET = 8
 MAX_BOUNCES = 32  # in one tick of one game; after these, drones stay where they are until the next tick
 
 
@@ -29,18 +30,27 @@ def travel(drones: Drones, body: Body, bounds: Bounds) -> Drones:
     start = _Motion(*(getattr(drones, name).ravel() for name in _Motion._fields))
     alive, radius, weight = drones.alive.ravel(), body.radius.ravel(), body.weight.ravel()
     straight = start._replace(x=start.x + start.vx, y=start.y + start.vy)
-    eventful = _may_touch(start, radius, alive) | ~bounds.contains(straight.x, straight.y).all()
+    eventful = _may_touch(drones, body) | ~bounds.contains(straight.x, straight.y).all()
     motion = rarely(eventful, _bounce_through, straight, start, alive, radius, weight, bounds, chunks=16)
     return drones._replace(**{name: row.reshape(2, -1) for name, row in motion._asdict().items()})
 
 
-def _may_touch(motion: _Motion, radius: Array, alive: Array) -> Array:
+def _may_touch(drones: Drones, body: Body) -> Array:
     """Whether any drone could reach another in this tick. It errs towards yes, and is cheap."""
-    reach = radius + jnp.sqrt(motion.vx**2 + motion.vy**2)
     # Empty slots are parked far apart, which is cheaper than masking every pair.
-    x = jnp.where(alive, motion.x, 1e6 * (1 + jnp.arange(alive.size)))
-    close = squared_distances(x, motion.y, x, motion.y) <= (reach[:, None] + reach) ** 2
-    return jnp.any(jnp.sum(close, axis=-1) > 1)  # each is close to itself
+    parked = 1e6 * (1 + jnp.arange(drones.x.size).reshape(drones.x.shape))
+    discs = jnp.where(drones.alive, drones.x, parked), drones.y, body.radius + jnp.sqrt(drones.vx**2 + drones.vy**2)
+    # Drones take the lowest free slot, so few games need more than the first ones tested.
+    among_first = _any_overlap(*(values[:, :USUAL_FLEET] for values in discs))
+    if drones.x.shape[-1] <= USUAL_FLEET:
+        return among_first
+    return rarely(drones.alive[:, USUAL_FLEET:].any() & ~among_first, _any_overlap, among_first, *discs)
+
+
+def _any_overlap(x: Array, y: Array, radius: Array) -> Array:
+    x, y, radius = x.ravel(), y.ravel(), radius.ravel()
+    close = squared_distances(x, y, x, y) <= (radius[:, None] + radius) ** 2
+    return jnp.any(jnp.sum(close, axis=-1) > 1)  # each overlaps itself
 
 
 def _bounce_through(start: _Motion, alive: Array, radius: Array, weight: Array, bounds: Bounds) -> _Motion:
