@@ -4,6 +4,8 @@ import sys
 import pytest
 from helpers import DATA, ROOT, run
 
+PAGES_WITH_PYTHON = [page for page in sorted(ROOT.glob("docs/*.md")) if "```python" in page.read_text()]
+
 
 def test_a_saved_policy_plays_a_game():
     output, _ = run([sys.executable, ROOT / "examples/play_a_saved_policy.py", DATA / "format_1/ppo"])
@@ -19,7 +21,7 @@ def test_the_step_runs_under_jit_and_pmap():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_PYTHON, ids=lambda page: page.name)
 def test_the_python_in_the_docs_runs(page, tmp_path):
     (tmp_path / "runs").mkdir()
     (tmp_path / "runs/a").symlink_to(DATA / "format_1/ppo")

@@ -10,7 +10,6 @@ import math
 import platform
 import time
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,10 +18,10 @@ from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
 from jaxmarl.runs import checkpoints, cluster, trackers
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.config import ALGORITHMS, Config
+from jaxmarl.runs.config import ALGORITHMS
 from jaxmarl.runs.display import Display
 from jaxmarl.runs.evaluation import Results
-from jaxmarl.runs.folder import RunFolder, fresh_paths
+from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan
 from jaxmarl.runs.program import MAX_CHUNK, Program
 from jaxmarl.runs.progress import Progress
@@ -43,7 +42,7 @@ class Run:
     def __init__(self, plan: Plan, resume: bool, began: float):
         self.plan, self.settings, self._began = plan, plan.config.run, began
         self._leads, self._is_new = cluster.is_leader(), not resume
-        self.folder = _open_folder(plan.config, resume) if self._leads else RunFolder(str(self.settings.run_dir))
+        self.folder = open_folder(plan.config, resume)
         self._progress = Progress(plan.mesh.size)
         self._earlier_seconds, self._saved_step = 0.0, 0
         self._trackers: list[trackers.Tracker] = []
@@ -53,7 +52,7 @@ class Run:
         self._display = display
         with contextlib.ExitStack() as closing:
             closing.callback(self.folder.unlock)
-            self._saved_step = self._step_to_resume()
+            self._saved_step = step_to_resume(self.folder, self.plan.total_steps, display.note)
             summary = self.folder.read_summary()
             ended = summary.get("status") == COMPLETE and summary.get("steps") == self.plan.total_steps
             if cluster.gather(ended and self._saved_step == self.plan.total_steps)[0, 0]:
@@ -74,20 +73,6 @@ class Run:
             except _StopRequested:
                 self._save()
                 return self._finish(INTERRUPTED, {})
-
-    def _step_to_resume(self) -> int:
-        step, damage = checkpoints.latest_whole(self.folder.checkpoints) if self._leads else (0, [])
-        for problem in damage:
-            self._display.note(f"{problem} It is set aside.")
-        if self._leads and not step and self.folder.had_a_checkpoint():
-            raise InputError(
-                f"{self.folder.path} has results but no checkpoint, so resuming would overwrite them from step 0. "
-                "Restore its checkpoints, or start a new run with config= and its config.yaml."
-            )
-        step = int(cluster.gather(step)[0, 0])
-        if step > self.plan.total_steps:
-            raise InputError(f"{self.folder.path} is already at step {step:,}. Give a larger steps=, or none.")
-        return step
 
     def _start(self) -> None:
         """Compile, and set up the state and the logs as they were at the step to resume from."""
@@ -250,17 +235,3 @@ class Run:
 
     def _read_clock(self) -> None:
         self._progress.seconds["all"] = self._earlier_seconds + time.perf_counter() - self._began
-
-
-def _open_folder(config: Config, resume: bool) -> RunFolder:
-    if config.run.run_dir is None:
-        folders = map(RunFolder, fresh_paths(f"{config.algo_name}-{Path(config.env_name).stem}"))
-        return next(folder for folder in folders if folder.claim(config.as_data()))
-    folder = RunFolder(config.run.run_dir)
-    if resume:
-        folder.lock()
-    elif not folder.claim(config.as_data()):
-        raise InputError(
-            f"{folder.path} is already in use. Choose a new or empty run_dir, or continue the run there with resume=."
-        )
-    return folder
