@@ -106,7 +106,7 @@ def _compiler_options(platform: str) -> dict[str, Any]:
 
 
 def _cache_compilations() -> None:
-    if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jaxmarl"
         with contextlib.suppress(OSError):  # without a writable home, runs only start more slowly
             folder.mkdir(parents=True, exist_ok=True)
