@@ -27,7 +27,7 @@ from typing import Any
 
 from jaxmarl.options import InputError
 from jaxmarl.runs.command_line import RunError, parse, run_command, say
-from jaxmarl.runs.folder import SWEEP, RunFolder
+from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, SWEEP, TARGET, TIME_LIMIT, RunFolder
 
 __all__: list[str] = []
 
@@ -35,10 +35,10 @@ GROUPS = ("algo", "env")
 TEXT_KEYS = ("run_dir", "config", "resume", "log.wandb_project", "cluster.coordinator", "cluster.bind")
 SWEEP_FLAGS = ("-m", "--multirun")
 ENDINGS = {
-    "complete": "Trained",
-    "target": "Reached the target after",
-    "time_limit": "Reached the time limit after",
-    "interrupted": "Interrupted after",
+    COMPLETE: "Trained",
+    TARGET: "Reached the target after",
+    TIME_LIMIT: "Reached the time limit after",
+    INTERRUPTED: "Interrupted after",
 }
 
 
@@ -93,9 +93,9 @@ def _report(summary: dict[str, Any], path: Path) -> None:
     )
     if summary["eval"]:
         say(describe(summary["eval"]))
-    if summary["status"] == "target":
+    if summary["status"] == TARGET:
         say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} stop.target=null")
-    if summary["status"] in ("time_limit", "interrupted"):
+    if summary["status"] in (TIME_LIMIT, INTERRUPTED):
         say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
     else:
         say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)} opponent=idle")
@@ -118,10 +118,10 @@ def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolde
         return
     say(f"\n{sweep.comparison()}")
     statuses = sweep.statuses()
-    if failed := statuses.count(UNFINISHED) + statuses.count("interrupted"):
+    if failed := statuses.count(UNFINISHED) + statuses.count(INTERRUPTED):
         raise RunError(f"{failed} of {len(statuses)} runs did not finish. To try them again: {again}")
     _draw_curves(sweep.path)
-    say(f"Their curves are in {sweep.path / 'curves.png'}" + f". Next: {again}" * ("time_limit" in statuses))
+    say(f"Their curves are in {sweep.path / 'curves.png'}" + f". Next: {again}" * (TIME_LIMIT in statuses))
 
 
 def _draw_curves(path: Path) -> None:

@@ -5,7 +5,7 @@ import tempfile
 import jax
 import pytest
 import toys
-from helpers import TINY
+from helpers import TOY
 
 from jaxmarl import train
 
@@ -33,6 +33,6 @@ def toy(monkeypatch):
 
     def run(*arguments):
         fresh = not any(argument.startswith("resume=") for argument in arguments)
-        train.main([f"config={TINY / 'toy.yaml'}"] * fresh + list(arguments))
+        train.main([TOY] * fresh + list(arguments))
 
     return run

@@ -16,6 +16,7 @@ from jaxmarl.runs import checkpoints
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests/data"
 TINY = DATA / "tiny"
+TOY = f"config={TINY / 'toy.yaml'}"
 TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 TRAIN_TOY = [sys.executable, str(ROOT / "tests/toys.py")]
 

@@ -22,10 +22,10 @@ import orbax.checkpoint as ocp
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.settings import FORMAT_VERSION
 
 MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
-UNFINISHED = ".part"
 
 # Orbax reports a failure in hundreds of log lines, and then raises it anyway.
 for _logger in ("absl", "asyncio"):
@@ -42,7 +42,7 @@ def steps_in(folder: Path) -> list[int]:
 
 def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinned: bool) -> None:
     """Write each of `trees`, and the plain data `progress`. Every process of the run must call this."""
-    draft = path.with_name(path.name + UNFINISHED).resolve()
+    draft = path.with_name(path.name + DRAFT).resolve()
     try:
         if cluster.is_leader():
             shutil.rmtree(draft, ignore_errors=True)
@@ -73,8 +73,8 @@ def prune(folder: Path, keep: int) -> None:
     """Delete all but the last `keep` of the checkpoints that are not pinned, and whatever a crash left."""
     paths = [folder / str(step) for step in steps_in(folder)]
     for path in [path for path in paths if not (path / PINNED).exists()][:-keep]:
-        path.rename(path.with_name(path.name + UNFINISHED))  # so that a half-deleted one is never found
-    for path in folder.glob(f"*{UNFINISHED}"):
+        path.rename(path.with_name(path.name + DRAFT))  # so that a half-deleted one is never found
+    for path in folder.glob(f"*{DRAFT}"):
         shutil.rmtree(path, ignore_errors=True)
 
 

@@ -17,7 +17,8 @@ from jaxmarl.options import InputError
 
 CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
-UNFINISHED = ".part"
+DRAFT = ".part"  # ends the name of a file or a checkpoint that is not whole
+COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # a summary's `status`
 
 
 def fresh_paths(name: str) -> Iterator[Path]:
@@ -113,7 +114,7 @@ class RunFolder:
 
     def replace(self, name: str, content: bytes) -> None:
         """Write a file so that a crash leaves either the old one or the new one."""
-        draft = self.path / (name + UNFINISHED)
+        draft = self.path / (name + DRAFT)
         with self._writing():
             with draft.open("wb") as file:
                 _write_through(file, content)
@@ -122,7 +123,7 @@ class RunFolder:
     def _is_unused(self, config: Mapping[str, Any] | None) -> bool:
         if not self.path.is_dir():
             return not self.path.exists()
-        names = {path.name for path in self.path.iterdir()} - {LOCK, CONFIG + UNFINISHED}
+        names = {path.name for path in self.path.iterdir()} - {LOCK, CONFIG + DRAFT}
         if config and names == {CONFIG}:
             return (self.path / CONFIG).read_bytes() == to_yaml(config).encode()
         return not names

@@ -21,6 +21,7 @@ from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.config import ALGORITHMS
 from jaxmarl.runs.display import Display
 from jaxmarl.runs.evaluation import Results
+from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, TARGET, TIME_LIMIT
 from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan
 from jaxmarl.runs.program import MAX_CHUNK, Program
@@ -29,7 +30,6 @@ from jaxmarl.runs.settings import FORMAT_VERSION
 from jaxmarl.runs.signals import stop_requests
 
 CHUNK_SECONDS = 1.0  # how often the display moves, and how soon Ctrl-C is heeded
-COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # how a run can end
 
 
 class _StopRequested(Exception):

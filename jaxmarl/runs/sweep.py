@@ -28,7 +28,7 @@ from jaxmarl.options import InputError
 from jaxmarl.runs import display
 from jaxmarl.runs.command_line import parse, read_override, split
 from jaxmarl.runs.config import Config, compose, continued
-from jaxmarl.runs.folder import SWEEP, RunFolder, fresh_paths, runs_of_sweep
+from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.settings import FORMAT_VERSION, Cluster
 from jaxmarl.runs.signals import stop_requests
@@ -135,7 +135,7 @@ class Sweep:
     def _summary(self, path: Path) -> dict[str, Any]:
         """Empty for a run that has not ended, or whose extension failed before it began."""
         summary = RunFolder(path).read_summary()
-        return {} if summary.get("status") == "complete" and summary["steps"] < self.steps else summary
+        return {} if summary.get("status") == COMPLETE and summary["steps"] < self.steps else summary
 
 
 def _checked(config: Config) -> Config:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from helpers import (
     TINY,
+    TOY,
     TRAIN,
     TRAIN_TOY,
     assert_same_run,
@@ -25,7 +26,6 @@ from jaxmarl import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.settings import Cluster
 
-TOY = f"config={TINY / 'toy.yaml'}"
 SLURM = {"SLURM_JOB_ID": "123456", "SLURM_NTASKS": "4", "SLURM_PROCID": "3"}
 
 

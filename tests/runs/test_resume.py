@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from helpers import (
     TINY,
+    TOY,
     TRAIN,
     TRAIN_TOY,
     assert_same_run,
@@ -29,8 +30,6 @@ from helpers import (
 
 from jaxmarl import InputError
 from jaxmarl.runs import checkpoints
-
-TOY = f"config={TINY / 'toy.yaml'}"
 
 
 def test_an_extended_run_equals_a_longer_one(toy):

@@ -3,12 +3,12 @@ import signal
 from pathlib import Path
 
 import pytest
-from helpers import TINY, TRAIN, TRAIN_TOY, assert_same_run, finish, run, start, summary, wait_until
+from helpers import TINY, TOY, TRAIN, TRAIN_TOY, assert_same_run, finish, run, start, summary, wait_until
 
 from jaxmarl import InputError
 from jaxmarl.runs import sweep
 
-SWEEP = [*TRAIN_TOY, "-m", f"config={TINY / 'toy.yaml'}"]
+SWEEP = [*TRAIN_TOY, "-m", TOY]
 
 
 def test_every_combination_is_a_run():

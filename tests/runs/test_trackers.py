@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import wandb
-from helpers import TINY, TRAIN_TOY, environment, metrics, run
+from helpers import TOY, TRAIN_TOY, environment, metrics, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from jaxmarl import InputError
@@ -21,7 +21,7 @@ def test_tensorboard_holds_each_line_once_across_a_resume(toy):
 def test_wandb_records_offline(tmp_path):
     offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HOME": str(tmp_path)}
     run(
-        [*TRAIN_TOY, f"config={TINY / 'toy.yaml'}", "run_dir=a", "log.wandb=true", "log.wandb_project=my-project"],
+        [*TRAIN_TOY, TOY, "run_dir=a", "log.wandb=true", "log.wandb_project=my-project"],
         env=environment(**offline),
     )
     (record,) = Path("a/wandb").glob("offline-run-*/*.wandb")
