@@ -1,5 +1,5 @@
-# The layers that Hydra composes, later ones winning. Defaults live in the dataclasses, beneath all of these.
+# The layers that Hydra finds. Defaults live in the dataclasses, beneath all of these.
 defaults:
-  - algo: ???
+  - optional algo: null
   - optional recipe: null
   - _self_

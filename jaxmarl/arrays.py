@@ -63,6 +63,10 @@ def total_over_devices(tree: T, axis_name: str | None) -> T:
     return tree if axis_name is None else lax.psum(tree, axis_name)
 
 
+def largest_over_devices(tree: T, axis_name: str | None) -> T:
+    return tree if axis_name is None else lax.pmax(tree, axis_name)
+
+
 def device_count(axis_name: str | None) -> int:
     return 1 if axis_name is None else lax.axis_size(axis_name)
 

@@ -2,6 +2,7 @@
 
 Most drone slots are empty, and in most ticks most games have no collision. The rows that need work are packed
 together and taken a fixed-size chunk at a time, in a loop whose length follows their number. None is ever dropped.
+Likewise most episodes end long before their limit, and a scan over them stops where they do.
 """
 
 from collections.abc import Callable
@@ -55,6 +56,49 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
         return results, jax.tree.map(lambda _: True, results)
 
     return one_game(needed, otherwise, operands)
+
+
+def scan_first(step: Callable[..., tuple[Any, T]], learned: Any, data: Any, carry: Any, xs: Array, count: Array) -> T:
+    """The outputs of scanning `step(learned, data, carry, x) -> (carry, output)` over the first `count` of `xs`.
+
+    The rest are zeros. Gradients reach only `learned`. The carry and the outputs are floats, and `step` must not
+    close over traced arrays.
+    """
+    return _scan_first(jax.jit(step), learned, data, carry, xs, count)
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _scan_first(step: Callable[..., Any], *arguments: Any) -> Any:
+    return _scan_forward(step, *arguments)[0]
+
+
+def _scan_forward(step: Callable[..., Any], learned: Any, data: Any, carry: Any, xs: Array, count: Array) -> Any:
+    def advance(index: Array, state: Any) -> Any:
+        carry, record = state
+        after, output = step(learned, data, carry, xs[index])
+        return after, jax.tree.map(lambda rows, row: rows.at[index].set(row), record, (carry, output))
+
+    shapes = jax.eval_shape(step, learned, data, carry, xs[0])
+    blank = jax.tree.map(lambda leaf: jnp.zeros((len(xs), *leaf.shape), leaf.dtype), shapes)
+    _, (carries, outputs) = lax.fori_loop(0, count, advance, (carry, blank))
+    return outputs, (learned, data, carries, xs, count)
+
+
+def _scan_backward(step: Callable[..., Any], saved: Any, cotangent: Any) -> tuple[Any, ...]:
+    learned, data, carries, xs, count = saved
+
+    def retreat(done: Array, state: Any) -> Any:
+        total, from_later = state
+        carry, x, from_output = rows_at((carries, xs, cotangent), count - 1 - done)
+        _, pull_back = jax.vjp(lambda learned, carry: step(learned, data, carry, x), learned, carry)
+        gradient, to_earlier = pull_back((from_later, from_output))
+        return jax.tree.map(jnp.add, total, gradient), to_earlier
+
+    zeros = jax.tree.map(jnp.zeros_like, (learned, rows_at(carries, jnp.int32(0))))
+    return lax.fori_loop(0, count, retreat, zeros)[0], None, None, None, None
+
+
+_scan_first.defvjp(_scan_forward, _scan_backward)
 
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))

@@ -3,6 +3,8 @@
 usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
 
   algo=ppo env=arena                     CodeCraft by self-play, with the tuned recipe
+  algo=qmix env=smax_3m                  also vdn, iql, ppo and mappo, on any smax_ scenario or two_step
+  preset=qmix_smac                       published settings, in place of a recipe
   seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
   config=mine.yaml env=my_map.yaml       settings from files, which may be partial
@@ -70,6 +72,8 @@ def _train(overrides: dict[str, Any]) -> None:
         Display(plan.total_steps, silent=not cluster.is_leader()) as display,
     ):
         display.note(f"Training {plan}, in {run.folder.path}")
+        if replay_bytes := plan.config.run.seeds * plan.learner.replay_bytes:
+            display.note(f"Replay will take {replay_bytes / 1e6:,.1f} MB.")
         for name, end in plan.config.early_schedules().items():
             display.note(f"The schedule of {name} ends at step {end:,}, and then holds its last value.")
         try:
@@ -80,10 +84,10 @@ def _train(overrides: dict[str, Any]) -> None:
                     _draw_curves(run.folder.path)
             raise
     if cluster.is_leader():
-        _report(summary, run.folder.path)
+        _report(summary, run.folder.path, plan.config.game.spec.teams > 1)
 
 
-def _report(summary: dict[str, Any], path: Path) -> None:
+def _report(summary: dict[str, Any], path: Path, has_opponents: bool) -> None:
     from jaxmarl.runs.display import describe
 
     _draw_curves(path)
@@ -98,7 +102,7 @@ def _report(summary: dict[str, Any], path: Path) -> None:
     if summary["status"] in (TIME_LIMIT, INTERRUPTED):
         say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
     else:
-        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)} opponent=idle")
+        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}" + " opponent=idle" * has_opponents)
 
 
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:

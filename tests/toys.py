@@ -79,7 +79,7 @@ def make(env, settings, axis_name=None):
         def act(carry, obs, key):
             return carry, categorical.sample(categorical.log_probabilities(shared.logits, obs.mask), key)
 
-        return Policy(lambda shape: (), act)
+        return Policy(lambda *shape: (), act)
 
     def step(shared, local, key, iteration):
         actor = rollout.Actor(lambda *inputs: (*policy(shared).act(*inputs), ()), lambda *_: ())

@@ -47,6 +47,10 @@ class Spec:
     def teams(self) -> int:
         return max(self.team_of) + 1
 
+    @property
+    def rank_in_team(self) -> tuple[int, ...]:
+        return tuple(self.team_of[:player].count(team) for player, team in enumerate(self.team_of))
+
 
 class Script(NamedTuple):
     """A built-in opponent. It gives commands for every player, and `Versus` keeps those of the side it plays."""
@@ -62,6 +66,8 @@ class Environment(ABC):
     """
 
     version: ClassVar[int] = 1  # rises when a change of rules makes results incomparable
+    home_team: ClassVar[int | None] = None  # the team that meets opponents, where the sides are not interchangeable
+    default_opponent: ClassVar[str] = "random"  # the script that a two-team game is evaluated against
 
     @property
     @abstractmethod
@@ -103,5 +109,9 @@ class Environment(ABC):
 
 def random_action(mask: Array, key: Array) -> Array:
     """A uniformly random legal action, int [...], for each row of `mask`, bool [..., N]."""
-    rolls = jax.random.uniform(key, mask.shape[:-1])
+    return legal_action_at(mask, jax.random.uniform(key, mask.shape[:-1]))
+
+
+def legal_action_at(mask: Array, rolls: Array) -> Array:
+    """The legal action that lies `rolls`, in [0, 1), of the way through them."""
     return jnp.sum(jnp.cumsum(mask, axis=-1) <= (rolls * mask.sum(-1))[..., None], axis=-1)

@@ -6,12 +6,15 @@ from typing import Any
 
 from jaxmarl.envs.codecraft import CodeCraft
 from jaxmarl.envs.interface import Environment
+from jaxmarl.envs.smax import Smax
+from jaxmarl.envs.two_step import TwoStep
 from jaxmarl.envs.versus import Versus
 from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
 from jaxmarl.options import InputError, build, lower_case, unknown
 
-GAMES: dict[str, type[Environment]] = {"codecraft": CodeCraft}
-DEFAULT_BASE = "arena"
+GAMES: dict[str, type[Environment]] = {"codecraft": CodeCraft, "smax": Smax, "two_step": TwoStep}
+DEFAULT_BASES = {"codecraft": "arena", "smax": "smax_3m", "two_step": "two_step"}  # for a file that names none
+SELF = "self"  # the opponent that is the policy itself
 
 
 def make(name: str | Path, **options: Any) -> Environment:
@@ -21,9 +24,15 @@ def make(name: str | Path, **options: Any) -> Environment:
     """
     base, changes = resolve(name)
     options = merge(merge(scenario(base), changes), options)
-    opponent = options.pop("opponent", None)
+    opponent = script_name(options.pop("opponent", None))
     env = from_options(options)
-    return env if opponent is None else Versus(env, lower_case(str(opponent)))
+    return env if opponent is None else Versus(env, opponent)
+
+
+def script_name(opponent: Any) -> str | None:
+    """The script that the option `opponent` asks for, or `None` for self-play."""
+    name = lower_case(str(opponent))
+    return None if opponent is None or name in (SELF, "none") else name
 
 
 def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
@@ -31,7 +40,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
     if not changes:
         raise InputError(f"{name} holds no settings. Is it the right file?")
-    base = lower_case(str(changes.pop("base", DEFAULT_BASE)))
+    game = lower_case(str(changes.get("game", "smax" if {"allies", "enemies"} & changes.keys() else "codecraft")))
+    base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, "arena"))))
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
     if base not in names_in(SCENARIOS):

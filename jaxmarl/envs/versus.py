@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -12,6 +13,8 @@ from jax import Array
 from jaxmarl.arrays import select
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
 from jaxmarl.options import InputError, unknown
+
+T = TypeVar("T")
 
 
 class VersusState(NamedTuple):
@@ -22,15 +25,20 @@ class VersusState(NamedTuple):
 
 @dataclass(frozen=True)
 class Versus(Environment):
-    """`env` as one team sees it, against `env.scripts[opponent]`. Each game draws the seat anew."""
+    """`env` as one team sees it, against `env.scripts[opponent]`.
+
+    That is the game's `home_team` if it has one. Otherwise each game draws the seat anew.
+    """
 
     env: Environment
     opponent: str
 
     def __post_init__(self) -> None:
         spec = self.env.spec
-        if spec.teams != 2 or 2 * sum(spec.team_of) != spec.players:
-            raise InputError("An opponent needs an environment with two teams of equal size.")
+        if spec.teams != 2:
+            raise InputError("An opponent needs an environment with two teams. Leave the opponent out.")
+        if self.env.home_team is None and 2 * sum(spec.team_of) != spec.players:
+            raise InputError("An opponent needs two teams of equal size, or an environment with a home_team.")
         if self.opponent not in self.env.scripts:
             raise unknown("opponent", self.opponent, self.env.scripts)
 
@@ -38,15 +46,16 @@ class Versus(Environment):
     def spec(self) -> Spec:
         spec = self.env.spec
         observation = jax.eval_shape(lambda obs: self._view(obs, jnp.int32(0)), spec.observation)
-        return replace(spec, team_of=(0,) * (spec.players // 2), observation=observation)
+        return replace(spec, team_of=(0,) * len(observation.active), observation=observation)
 
     @property
     def action_names(self) -> tuple[str, ...]:
         return self.env.action_names
 
     def reset(self, key: Array, params: Any = None, seat: Array | None = None) -> tuple[VersusState, Observation]:
-        """A new game, in which the caller plays team `seat`, or a random one."""
+        """A new game, in which the caller plays the home team, or else team `seat`, or else a random one."""
         game_key, seat_key = jax.random.split(key)
+        seat = seat if self.env.home_team is None else jnp.int32(self.env.home_team)
         seat = jax.random.randint(seat_key, (), 0, 2) if seat is None else jnp.asarray(seat, jnp.int32)
         game, obs = self.env.reset(game_key, params)
         return VersusState(game, self.env.scripts[self.opponent].initial_memory, seat), self._view(obs, seat)
@@ -55,21 +64,29 @@ class Versus(Environment):
         return self._view(self.env.observe(state.game), state.seat)
 
     def step(self, state: VersusState, action: Array, key: Array) -> tuple[VersusState, TimeStep]:
+        chex.assert_shape(action, self.spec.observation.active.shape, custom_message="Give your own team's actions.")
         script_key, game_key = jax.random.split(key)
-        ours = self._players(state.seat)
         memory, scripted = self.env.scripts[self.opponent].act(state.memory, state.game, script_key)
-        joint_action = jnp.zeros((self.env.spec.players, *action.shape[1:]), action.dtype).at[ours].set(action)
+        # Both teams are given the action, and the script's commands then replace the other's.
+        joint_action = jnp.asarray(action)[np.minimum(self.env.spec.rank_in_team, len(action) - 1)]
         is_ours = jnp.array(self.env.spec.team_of) == state.seat
         commands = select(is_ours, self.env.commands(state.game, joint_action), scripted)
         game, timestep = self.env.execute(state.game, commands, game_key)
-        reward, info = jax.tree.map(lambda x: x[ours], (timestep.reward, timestep.info))
+        reward, info = self._ours((timestep.reward, timestep.info), self.env.spec.team_of, state.seat)
         timestep = timestep._replace(obs=self._view(timestep.obs, state.seat), reward=reward, info=info)
         return VersusState(game, memory, state.seat), timestep
 
-    def _players(self, seat: Array) -> Array:
-        return jnp.asarray(np.argsort(self.env.spec.team_of, kind="stable").reshape(2, -1))[seat]
-
     def _view(self, obs: Observation, seat: Array) -> Observation:
-        ours = self._players(seat)
-        seen = jax.tree.map(lambda x: x[ours], obs._replace(world=None))
-        return seen._replace(world=jax.tree.map(lambda x: x[seat][None], obs.world))
+        seen = self._ours(obs._replace(world=None), self.env.spec.team_of, seat)
+        return seen._replace(world=self._ours(obs.world, (0, 1), seat))
+
+    def _ours(self, tree: T, team_of: tuple[int, ...], seat: Array) -> T:
+        """The rows of `tree` that belong to the caller, given the team of each."""
+        rows: Any
+        if self.env.home_team is None:
+            rows = jnp.asarray(np.argsort(team_of, kind="stable").reshape(2, -1))[seat]
+        else:
+            rows = np.flatnonzero(np.array(team_of) == self.env.home_team)
+            if len(rows) == rows[-1] + 1 - rows[0]:
+                rows = slice(rows[0], rows[-1] + 1)  # from which the compiler sees that the rest need not be computed
+        return jax.tree.map(lambda leaf: leaf[rows], tree)

@@ -3,8 +3,10 @@
 import jax
 import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
 from jaxmarl.arrays import take
+from jaxmarl.envs.interface import legal_action_at
 
 # Finite, unlike -inf, so that its product with a probability of zero is zero, in gradients too.
 _IMPOSSIBLE = -1e30
@@ -16,6 +18,23 @@ def log_probabilities(logits: Array, mask: Array) -> Array:
 
 def log_probability(log_probs: Array, action: Array) -> Array:
     return take(log_probs, action[..., None])[..., 0]
+
+
+def at_action(values: Array, action: Array) -> Array:
+    """As a masked sum, whose gradient needs no scatter."""
+    return jnp.where(action[..., None] == jnp.arange(values.shape[-1]), values, 0).sum(-1)
+
+
+def greedy(values: Array, mask: Array) -> Array:
+    """The best legal action, and the first of equals."""
+    values, count = jnp.where(mask, values, -jnp.inf), values.shape[-1]
+    return jnp.where(mask & ~(values < values.max(-1, keepdims=True)), jnp.arange(count), count - 1).min(-1)
+
+
+def explore(action: Array, mask: Array, epsilon: ArrayLike, key: Array) -> Array:
+    """Each `action`, or with chance `epsilon` a uniformly random legal one."""
+    coin, roll = jax.random.uniform(key, (2, *action.shape))
+    return jnp.where(coin < epsilon, legal_action_at(mask, roll), action)
 
 
 def entropy(log_probs: Array) -> Array:

@@ -14,7 +14,8 @@ _WORD = 2**30
 class Policy(NamedTuple):
     """A way to play, as pure functions. Observations and actions may have any leading batch axes."""
 
-    initial_carry: Callable[[tuple[int, ...]], Any]  # batch shape -> the memory at the start of an episode
+    # (batch shape, players=P) -> the memory at the start of an episode. Give `players` to play more or fewer teams
+    initial_carry: Callable[..., Any]
     act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
 
 
@@ -73,3 +74,4 @@ class Learner(NamedTuple):
     # The two halves of `step`, for inspection: what it would learn from, and its raw gradient over all devices.
     sample: Callable[[Any, Any, Array], Any]  # (shared, local, key) -> batch [B, ...]
     gradient: Callable[[Any, Any], Any]  # (shared, batch) -> the gradient, before clipping and the optimiser
+    replay_bytes: int = 0  # of `local`, over all devices

@@ -11,12 +11,16 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.learners.schedules import Scheduled, value_at
 from jaxmarl.options import Positive, Share, lower_case, options
 
+Optimizer = Annotated[Literal["adam", "rmsprop", "sgd"], BeforeValidator(lower_case)]
+Momentum = Annotated[Share, Field(lt=1)]
+
 
 @options
 class OptimizerConfig:
-    optimizer: Annotated[Literal["adam", "rmsprop", "sgd"], BeforeValidator(lower_case)] = "adam"
+    optimizer: Optimizer = "adam"
     lr: Scheduled = 3e-4
-    momentum: Annotated[Share, Field(lt=1)] = 0.9  # for Adam, its first beta
+    momentum: Momentum | None = 0.9  # for Adam, its first beta. `None` is 0.9 for Adam, and 0 for the others
+    optimizer_eps: Positive | None = None  # `None` is 1e-5 for Adam, and 1e-8 for RMSProp
     max_grad_norm: Positive = 20.0
 
 
@@ -36,9 +40,11 @@ def apply(
 
 
 def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
+    momentum, eps = config.momentum, config.optimizer_eps
+    smoothing = [] if momentum is None else [optax.trace(momentum)]
     scaling = {
-        "adam": [optax.scale_by_adam(b1=config.momentum, eps=1e-5)],
-        "rmsprop": [optax.scale_by_rms(0.99, eps=1e-8, eps_in_sqrt=False), optax.trace(config.momentum)],
-        "sgd": [optax.trace(config.momentum)],
+        "adam": [optax.scale_by_adam(b1=0.9 if momentum is None else momentum, eps=eps or 1e-5)],
+        "rmsprop": [optax.scale_by_rms(0.99, eps=eps or 1e-8, eps_in_sqrt=False), *smoothing],
+        "sgd": smoothing,
     }
     return optax.chain(optax.clip_by_global_norm(config.max_grad_norm), *scaling[config.optimizer])

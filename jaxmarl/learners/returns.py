@@ -24,3 +24,19 @@ def advantages(
     # A time limit ends the trace, but the state it cut off still has a value.
     delta = reward + gamma * jnp.where(terminated, 0.0, next_value) - value
     return discounted_sum(delta, jnp.where(ended, 0.0, jnp.multiply(gamma, lam)))
+
+
+def n_step_returns(reward: Array, next_value: Array, ended: Array, gamma: ArrayLike, n: int) -> Array:
+    """Up to `n` discounted rewards, and then the value reached. `next_value` must be 0 after a termination."""
+    chex.assert_equal_shape([reward, next_value, ended])
+    returns, ended = reward + gamma * next_value, jnp.asarray(ended).at[-1].set(True)
+    for _ in range(n - 1):
+        returns = reward + gamma * jnp.where(ended, next_value, jnp.roll(returns, -1, axis=0))
+    return returns
+
+
+def lambda_returns(reward: Array, next_value: Array, ended: Array, gamma: ArrayLike, lam: float) -> Array:
+    """TD(lambda): the n-step returns, averaged with weights that fall by `lam`."""
+    chex.assert_equal_shape([reward, next_value, ended])
+    onward = jnp.where(ended, 0.0, lam).at[-1].set(0.0)
+    return discounted_sum(reward + gamma * (1 - onward) * next_value, gamma * onward)

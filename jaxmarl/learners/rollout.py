@@ -44,6 +44,9 @@ class Transition(NamedTuple):
     ended: Array  # terminated or truncated
     notes: Any
     review: Any
+    age: Array  # steps since the episode began
+    state: Any
+    next_state: Any  # the true successor
 
 
 class _Spares(NamedTuple):
@@ -55,7 +58,7 @@ class _Spares(NamedTuple):
 
 def start(env: Environment, key: Array, count: int, carry: Any = ()) -> Games:
     """New games, each cut short at a different age so that the batch does not march through its episodes in step."""
-    games = _new_games(env, key, count, carry)
+    games = new_games(env, key, count, carry)
     return games._replace(cut_at=jnp.ceil(env.spec.max_steps * (jnp.arange(count) + 1) / count).astype(jnp.int32))
 
 
@@ -71,12 +74,13 @@ def collect(env: Environment, actor: Actor, games: Games, key: Array, length: in
         metrics = _episode_metrics(after, timestep)
         timestep = timestep._replace(truncated=timestep.truncated | (after.age >= after.cut_at))
         review = actor.review(memory, timestep, is_last)
-        transition = Transition(games.obs, action, timestep.reward, timestep.terminated, timestep.ended, notes, review)
+        outcome = timestep.reward, timestep.terminated, timestep.ended
+        transition = Transition(games.obs, action, *outcome, notes, review, games.age, games.state, state)
 
         # Drawing a map is costly, so starts are drawn for the whole batch, and only when a game has none left.
         spares = lax.cond(
             jnp.any(timestep.ended & ~spares.fresh),
-            lambda: _Spares(_new_games(env, keys[1], count, actor.initial_carry), jnp.ones(count, bool)),
+            lambda: _Spares(new_games(env, keys[1], count, actor.initial_carry), jnp.ones(count, bool)),
             lambda: spares,
         )
         games = select(timestep.ended, spares.games, after)
@@ -87,7 +91,7 @@ def collect(env: Environment, actor: Actor, games: Games, key: Array, length: in
     return games, transitions, jax.tree.map(jnp.sum, metrics)
 
 
-def _new_games(env: Environment, key: Array, count: int, carry: Any) -> Games:
+def new_games(env: Environment, key: Array, count: int, carry: Any) -> Games:
     state, obs = jax.vmap(env.reset)(jax.random.split(key, count))
     age = jnp.zeros(count, jnp.int32)
     return Games(state, obs, carry, age, age + _NEVER, jnp.zeros((count, env.spec.players), jnp.float32))

@@ -19,13 +19,12 @@ from pydantic import Field
 
 from jaxmarl.arrays import merge_axes
 from jaxmarl.networks import layers, moments
-from jaxmarl.networks.layers import Weights
+from jaxmarl.networks.layers import Weights, Width
 from jaxmarl.networks.neighbours import Scene, nearest
 from jaxmarl.options import Count, Natural, options
 from jaxmarl.packing import map_live, rows_at
 
 Lists = Mapping[str, Any]
-Width = Annotated[Count, Field(le=4096)]
 
 
 @options

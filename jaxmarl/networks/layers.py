@@ -6,15 +6,18 @@ compiles many times faster than a draw for each array.
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+from pydantic import Field
 
 from jaxmarl.arrays import uniforms
+from jaxmarl.options import Count
 
 Weights = dict[str, Any]
+Width = Annotated[Count, Field(le=4096)]
 
 
 @dataclass(frozen=True)
@@ -26,19 +29,38 @@ class Uniform:
     centre: float = 0.0
 
 
+@dataclass(frozen=True)
+class Orthogonal:
+    """A matrix whose rows or columns, whichever are fewer, start orthogonal and of length `gain`."""
+
+    shape: tuple[int, int]
+    gain: float
+
+
 def draw(key: Array, layout: Weights) -> Weights:
     leaves, structure = jax.tree.flatten(layout)
     rolls = uniforms(key, *(leaf.shape for leaf in leaves))
     return jax.tree.unflatten(structure, map(_filled, leaves, rolls))
 
 
-def _filled(leaf: Uniform, roll: Array) -> Array:
+def _filled(leaf: Uniform | Orthogonal, roll: Array) -> Array:
+    if isinstance(leaf, Orthogonal):
+        normal = jax.scipy.special.ndtri(jnp.maximum(roll, 1e-7))
+        is_wide = leaf.shape[0] < leaf.shape[1]
+        q, r = jnp.linalg.qr(normal.T if is_wide else normal)
+        q = leaf.gain * q * jnp.sign(jnp.diag(r))
+        return q.T if is_wide else q
     return leaf.centre + leaf.bound * (2 * roll - 1) if leaf.bound else jnp.full(leaf.shape, leaf.centre, jnp.float32)
 
 
 def dense_layout(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> Weights:
     bound = gain / math.sqrt(inputs)
     return {"kernel": Uniform((inputs, outputs), bound), "bias": Uniform((outputs,), bound if bias else 0.0)}
+
+
+def orthogonal_layout(inputs: int, outputs: int, gain: float = 1.0) -> Weights:
+    """`gain` multiplies the root of two that suits a ReLU."""
+    return {"kernel": Orthogonal((inputs, outputs), gain * math.sqrt(2)), "bias": Uniform((outputs,), 0.0)}
 
 
 def dense(weights: Weights, x: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,13 +12,14 @@ from omegaconf import OmegaConf
 
 from jaxmarl.envs import Environment, Versus, registry
 from jaxmarl.files import CONFIGS, is_schedule, is_yaml_path, merge, names_in, nested, read_yaml, user_path
-from jaxmarl.learners import Learner, ppo, schedules
+from jaxmarl.learners import Learner, ppo, qmix, schedules
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs.folder import RunFolder
-from jaxmarl.runs.settings import FORMAT_VERSION, RunSettings
+from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings
 
 SECTIONS = ("algo", "env")
 COMMAND_ONLY = ("config", "resume")
+PRESET = "preset"
 FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
 
 
@@ -24,9 +27,12 @@ class Algorithm(NamedTuple):
     config: type  # an `@options` class with `check(spec, devices)`
     make: Callable[..., Learner]
     sizes: str  # the settings to lower when memory is short
+    family: str | None = None  # the algorithm whose recipes it starts from
 
 
-ALGORITHMS = {"ppo": Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch")}
+_PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
+_QMIX = Algorithm(qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix")
+ALGORITHMS = {"ppo": _PPO, "mappo": _PPO, "qmix": _QMIX, "vdn": _QMIX, "iql": _QMIX}
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,10 @@ class Config:
         """What the learner plays."""
         return self.game if self.opponent is None else Versus(self.game, self.opponent)
 
+    @property
+    def eval_opponents(self) -> tuple[str, ...]:
+        return self.run.eval.opponents or (self.game.default_opponent if self.game.spec.teams > 1 else ALONE,)
+
     def learner(self, axis_name: str | None = None) -> Learner:
         return ALGORITHMS[self.algo_name].make(self.env, self.algo, axis_name)
 
@@ -57,28 +67,38 @@ class Config:
         """Every setting that is not about one launch, as `check` and `config=` take them back."""
         game = next(name for name, cls in registry.GAMES.items() if isinstance(self.game, cls))
         run = {key: value for key, value in as_data(self.run).items() if key not in ("run_dir", "cluster")}
+        run["eval"]["opponents"] = list(self.eval_opponents)
         algo = {"name": self.algo_name} | as_data(self.algo)
         env = {"name": self.env_name, "game": game, "opponent": self.opponent} | as_data(self.game)
         return {"format_version": FORMAT_VERSION} | run | {"algo": algo, "env": env}
 
 
 def compose(overrides: Mapping[str, Any]) -> Config:
-    """Layer the algorithm's file, the environment's, their recipe, the user's own files and `overrides`."""
+    """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`."""
     given = _given(overrides)
+    preset = _preset(given.pop(PRESET, None))
+    given = merge({section: {"name": preset[section]["name"]} for section in SECTIONS if preset}, given)
     algo, env = (_name(given, section) for section in SECTIONS)
+    if preset and (algo not in ALGORITHMS or ALGORITHMS[algo].family != ALGORITHMS[preset["algo"]["name"]].family):
+        raise InputError(f"That preset is for algo={preset['algo']['name']}. Leave out algo={algo}, or the preset.")
     if algo not in ALGORITHMS:
         raise unknown("algorithm", algo, ALGORITHMS)
     if "format_version" in given and "game" in given["env"]:
         # A run's config.yaml is complete, and the file that once described its environment may be gone.
+        if preset:
+            raise InputError("A run's config.yaml holds every setting, and leaves a preset nothing. Give only one.")
         return check(given)
     base, changes = registry.resolve(env)
-    layers = merge({"env": registry.scenario(base)}, _library_layers(algo, base))
-    return check(merge(merge(layers, {"env": changes}), given))
+    scenario = registry.scenario(base)
+    tuned = [preset] if preset else [_layer(f"recipe={name}") for name in _recipes(algo, scenario["game"], base)]
+    return check(reduce(merge, [_layer(f"algo={algo}"), {"env": scenario}, *tuned, {"env": changes}, given]))
 
 
 def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
     """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
     saved, given = folder.read_config(), _given(overrides)
+    if PRESET in given:
+        raise InputError("A resumed run keeps its settings. Leave out preset=.")
     if is_yaml_path(name := str(given.get("env", {}).get("name"))):
         given = merge({"env": registry.resolve(name)[1]}, given)
     before, after = check(saved), check(merge(saved, given))
@@ -104,14 +124,14 @@ def check(data: Mapping[str, Any]) -> Config:
     if algo_name not in ALGORITHMS:
         raise unknown("algorithm", algo_name, ALGORITHMS)
     algo, env = ({key: value for key, value in run.pop(section).items() if key != "name"} for section in SECTIONS)
-    settings = build(RunSettings, run, also_valid=(*SECTIONS, *COMMAND_ONLY))
+    settings = build(RunSettings, run, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))
     opponent = env.pop("opponent", None)
     return Config(
         algo_name=algo_name,
         algo=build(ALGORITHMS[algo_name].config, schedules.spanning(algo, settings.steps), "algo."),
         env_name=env_name,
         game=registry.from_options(env, "env."),
-        opponent=None if opponent is None else lower_case(str(opponent)),
+        opponent=registry.script_name(opponent),
         run=settings,
     )
 
@@ -153,16 +173,30 @@ def _name(settings: Mapping[str, Any], section: str) -> str:
     if not isinstance(values, Mapping) or values.get("name") is None:
         # A misspelt `algo` or `env` is the likelier cause.
         others = {key: value for key, value in settings.items() if key not in (*SECTIONS, "format_version")}
-        build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY))
+        build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))
         raise InputError(f"No {section}= is given. Name an algorithm and an environment, as in: algo=ppo env=arena")
     name = str(values["name"])
     return name if is_yaml_path(name) else lower_case(name)
 
 
-def _library_layers(algo: str, env: str) -> Any:
-    recipe = [f"recipe={algo}/{env}"] if env in names_in(CONFIGS / "recipe" / algo) else []
+def _preset(name: Any) -> dict[str, Any]:
+    if name is None:
+        return {}
+    if (name := lower_case(str(name))) not in names_in(CONFIGS / PRESET):
+        raise unknown(PRESET, name, names_in(CONFIGS / PRESET))
+    return _with_names(read_yaml(CONFIGS / PRESET / f"{name}.yaml", groups=SECTIONS))
+
+
+def _recipes(algo: str, game: str, env: str) -> list[str]:
+    """Those that apply, the most general first: for the game before one of its tasks, and for the family likewise."""
+    pairs = dict.fromkeys(product((game, env), (ALGORITHMS[algo].family or algo, algo)))
+    return [f"{learner}/{task}" for task, learner in pairs if task in names_in(CONFIGS / "recipe" / learner)]
+
+
+def _layer(choice: str) -> Any:
+    """One layer at a time, because Hydra would merge two schedules into one."""
     with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
-        return OmegaConf.to_container(hydra.compose("train", [f"algo={algo}", *recipe]))
+        return OmegaConf.to_container(hydra.compose("train", [choice]))
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

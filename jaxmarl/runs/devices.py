@@ -69,9 +69,14 @@ def placed(tree: Any, mesh: Mesh, spec: PartitionSpec) -> Any:
 
 def check_memory(compiled: Any, mesh: Mesh, sizes: str) -> None:
     """Refuse a compiled program that cannot fit, before it allocates anything. `sizes` are the settings to blame."""
-    usage, device = compiled.memory_analysis(), mesh.local_devices[0]
+    usage = compiled.memory_analysis()
     results = usage.output_size_in_bytes - usage.alias_size_in_bytes
-    needed = usage.argument_size_in_bytes + usage.temp_size_in_bytes + results
+    check_room(usage.argument_size_in_bytes + usage.temp_size_in_bytes + results, mesh, sizes)
+
+
+def check_room(needed: int, mesh: Mesh, sizes: str) -> None:
+    """Refuse `needed` bytes on each device, if they cannot fit."""
+    device = mesh.local_devices[0]
     if device.platform == "cpu":
         needed, available = needed * len(mesh.local_devices), _host_memory()
     else:

@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from jaxmarl.runs.command_line import say
 from jaxmarl.runs.intervals import Result, is_rate
+from jaxmarl.runs.settings import ALONE
 
 SECONDS_BETWEEN_LINES = 10
 HEADLINE = ("win_rate", "score", "return")
@@ -55,7 +56,9 @@ class Display:
         self._show_progress(urgent=False)
 
     def evaluated(self, results: Mapping[str, Result]) -> None:
-        self._evaluation = "".join(f", {_brief(result)} vs {opponent}" for opponent, result in results.items())
+        self._evaluation = "".join(
+            f", {_brief(result)}" + f" vs {opponent}" * (opponent != ALONE) for opponent, result in results.items()
+        )
         self._show_progress(urgent=True)
 
     def _show_progress(self, urgent: bool) -> None:
@@ -82,7 +85,8 @@ def describe(results: Mapping[str, Result], every_figure: bool = False) -> str:
             ["", f"seed {seed} {names[0].replace('_', ' ')}", with_interval(seeds[seed], names[0])] for seed in seeds
         ]
         scope = f" for each of {len(seeds)} seeds" if seeds else ""
-        blocks.append(f"Against {opponent}, over {result['episodes']:,} games{scope} (95% intervals):\n{table(rows)}")
+        opening = "Over" if opponent == ALONE else f"Against {opponent}, over"
+        blocks.append(f"{opening} {result['episodes']:,} games{scope} (95% intervals):\n{table(rows)}")
     return "\n".join(blocks)
 
 

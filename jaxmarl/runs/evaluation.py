@@ -1,4 +1,4 @@
-"""Playing a fixed number of whole games against an opponent, half from each seat."""
+"""Playing a fixed number of whole games against an opponent: as the home team, or half from each seat."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -13,13 +13,13 @@ from jax.sharding import Mesh
 
 from jaxmarl.arrays import key_of_device, select
 from jaxmarl.envs import Environment, Observation, Versus
+from jaxmarl.envs.registry import SELF
 from jaxmarl.learners import Policy
-from jaxmarl.options import unknown
+from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
 from jaxmarl.runs.program import of_seed
-
-SELF = "self"  # the opponent that is the policy itself
+from jaxmarl.runs.settings import ALONE
 
 PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
 Results = dict[str, intervals.Result]  # by opponent
@@ -32,11 +32,11 @@ class Rival(NamedTuple):
     shared: Any  # [seeds, ...]
 
 
-Opponent = str | Rival  # a script's name, `SELF`, or a rival
+Opponent = str | Rival  # a script's name, `SELF`, a rival, or `ALONE`
 
 
 class Evaluator:
-    """Plays a learner's policy in the two-team `game`, about `batch` games at a time."""
+    """Plays a learner's policy in `game`, about `batch` games at a time."""
 
     def __init__(
         self, game: Environment, opponents: Mapping[str, Opponent], policy_of: PolicyOf, mesh: Mesh, batch: int
@@ -89,11 +89,13 @@ class Evaluator:
 
 
 def built_in_opponents(game: Environment) -> list[str]:
-    return [*game.scripts, SELF]
+    return [*game.scripts, SELF] if game.spec.teams > 1 else [ALONE]
 
 
 def check_opponents(names: Sequence[str], game: Environment) -> None:
     for name in names:
+        if game.spec.teams == 1 and name != ALONE:
+            raise InputError(f"This game has one team, so '{name}' cannot play against it. Leave the opponent out.")
         if name not in built_in_opponents(game):
             raise unknown("opponent", name, built_in_opponents(game))
 
@@ -110,11 +112,12 @@ def figure_names(game: Environment) -> list[str]:
 
 def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array, number: Array) -> dict[str, Array]:
     """The figures of the games with these `number`s, [games] each. A game's number fixes its map and its seat."""
-    count, seat = len(number), number % 2
+    count = len(number)
+    seat = number % game.spec.teams if game.home_team is None else jnp.full(count, game.home_team)
     _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
     map_keys = jax.vmap(jax.random.fold_in, (None, 0))(map_key, number)
     play_key = key_of_device(jax.random.fold_in(play_key, number[0]), AXIS)
-    if isinstance(opponent, Policy) or opponent == SELF:
+    if isinstance(opponent, Policy) or opponent in (SELF, ALONE):
         env, ours = game, jnp.array(game.spec.team_of) == seat[:, None]
         state, obs = jax.vmap(game.reset)(map_keys)
         policy = _taking_sides(policy, opponent, ours) if isinstance(opponent, Policy) else policy
@@ -135,7 +138,7 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
     action = jnp.zeros(obs.active.shape, jnp.int32)
     names = ["return", "length", *step.eval_shape(state, action, map_keys)[1].info]
     zeros = {name: jnp.zeros(ours.shape, jnp.float32) for name in names}
-    start = (jnp.int32(0), state, obs, policy.initial_carry((count,)), jnp.zeros(count, bool), zeros)
+    start = (jnp.int32(0), state, obs, policy.initial_carry((count,), env.spec.players), jnp.zeros(count, bool), zeros)
     *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
 
@@ -149,7 +152,7 @@ def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
         their_carry, their_action = rival.act(carry[1], _shown(obs, ~ours), their_key)
         return (our_carry, their_carry), select(ours, our_action, their_action)
 
-    return Policy(lambda shape: (policy.initial_carry(shape), rival.initial_carry(shape)), act)
+    return Policy(lambda *shape: (policy.initial_carry(*shape), rival.initial_carry(*shape)), act)
 
 
 def _shown(obs: Observation, matters: Array) -> Observation:

@@ -4,14 +4,16 @@ import json
 import math
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 
 from jax.sharding import Mesh
 
 from jaxmarl.learners import Learner
-from jaxmarl.options import InputError, unknown
+from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
-from jaxmarl.runs.config import Config
+from jaxmarl.runs.config import ALGORITHMS, Config
 from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
+from jaxmarl.runs.settings import Stopping
 
 MAX_ITERATIONS = 2**31 - 1
 
@@ -29,11 +31,17 @@ class Plan:
         """This starts JAX, and joins the run's other processes."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
-        opponents = {name: name for name in evaluation.opponents}
+        copies = config.run.seeds + (config.run.seeds > 1)  # the seed whose turn it is works on a copy
+        devices.check_room(copies * learner.replay_bytes // mesh.size, mesh, memory_settings(config))
+        opponents = {name: name for name in config.eval_opponents}
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.game, opponents, learner.policy, mesh, batch)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
         return cls(config, mesh, learner, evaluator, iterations * learner.steps_per_iteration)
+
+    @cached_property
+    def stop_metric(self) -> str:
+        return stop_metric(self.config)
 
     def __str__(self) -> str:
         config, kind = self.config, self.mesh.devices.flat[0].device_kind
@@ -46,16 +54,29 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     """The learner, unless the settings cannot work together on that many devices."""
     settings = config.run
     trackers.check_installed(settings.log)
-    check_opponents(settings.eval.opponents, config.game)
+    check_opponents(config.eval_opponents, config.game)
     config.algo.check(config.env.spec, device_count)
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
         raise InputError(
             f"steps={settings.steps} takes over {MAX_ITERATIONS:,} iterations. Lower it, or use larger batches."
         )
-    if settings.stop.target is not None and settings.stop.metric not in figure_names(config.game):
-        raise unknown("stop.metric", settings.stop.metric, figure_names(config.game))
+    if settings.stop.target is not None:
+        build(Stopping, {"target": settings.stop.target, "metric": stop_metric(config)}, "stop.")
     return learner
+
+
+def stop_metric(config: Config) -> str:
+    figures = figure_names(config.game)
+    metric = config.run.stop.metric or next(name for name in ("score", "win_rate", "return") if name in figures)
+    if metric not in figures:
+        raise unknown("stop.metric", metric, figures)
+    return metric
+
+
+def memory_settings(config: Config) -> str:
+    """The ones to lower when memory is short."""
+    return "seeds, " * (config.run.seeds > 1) + ALGORITHMS[config.algo_name].sizes
 
 
 def _mesh_for(config: Config) -> Mesh:

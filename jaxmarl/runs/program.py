@@ -40,7 +40,7 @@ class Program:
         self._init = compiling_init.result()
         pool.shutdown()
         for compiled in (self._run, self._init):
-            check_memory(compiled, mesh, f"seeds, {sizes}" if len(seeds) > 1 else sizes)
+            check_memory(compiled, mesh, sizes)
 
     def start(self) -> None:
         self.shared, self.local = self._init(self._seeds)

@@ -18,12 +18,11 @@ from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
 from jaxmarl.runs import checkpoints, cluster, trackers
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.config import ALGORITHMS
 from jaxmarl.runs.display import Display
 from jaxmarl.runs.evaluation import Results
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, TARGET, TIME_LIMIT
 from jaxmarl.runs.opening import open_folder, step_to_resume
-from jaxmarl.runs.plan import Plan
+from jaxmarl.runs.plan import Plan, memory_settings
 from jaxmarl.runs.program import MAX_CHUNK, Program
 from jaxmarl.runs.progress import Progress
 from jaxmarl.runs.settings import FORMAT_VERSION
@@ -86,7 +85,7 @@ class Run:
                 self._progress.devices = self.plan.mesh.size
         self._display.waiting("compiling, which is quicker once cached")
         with self._progress.timing("compile"):
-            sizes = ALGORITHMS[config.algo_name].sizes
+            sizes = memory_settings(config)
             self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, sizes)
         if self._saved_step:
             program.shared = checkpoints.restore(path, "shared", program.layout[0])
@@ -194,8 +193,8 @@ class Run:
         return results
 
     def _reaches_target(self, results: Results) -> bool:
-        stop = self.settings.stop
-        return bool(results) and stop.target is not None and next(iter(results.values()))[stop.metric] >= stop.target
+        target = self.settings.stop.target
+        return bool(results) and target is not None and next(iter(results.values()))[self.plan.stop_metric] >= target
 
     def _log(self, results: Results) -> None:
         self._read_clock()

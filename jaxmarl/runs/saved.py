@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -33,7 +34,7 @@ class TrainedPolicy:
     act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
 
     def __call__(self, obs: Observation, key: Array) -> Array:
-        """A sampled action, [..., P, *U], with the memory of an episode's start. `act` carries memory along."""
+        """An action, [..., P, *U], with the memory of an episode's start. `act` carries memory along."""
         batch_shape = obs.active.shape[: -1 - len(self.env.spec.units)]
         return self.act(self.initial_carry(batch_shape), obs, key)[1]
 
@@ -53,7 +54,11 @@ def _opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str,
     """The opponents in `game` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
     found: dict[str, Opponent] = {}
     for name in names:
-        if lower_case(name) not in built_in_opponents(game) and (os.sep in name or os.path.isdir(name)):
+        if (
+            game.spec.teams > 1
+            and lower_case(name) not in built_in_opponents(game)
+            and (os.sep in name or os.path.isdir(name))
+        ):
             theirs = _Checkpoint.find(name).playing(game)
             found[name] = Rival(theirs.config.learner().policy, theirs.shared(mesh))
         else:
@@ -84,7 +89,7 @@ def evaluate(request: Request) -> tuple[int, Results]:
     checkpoint = _Checkpoint.find(request.run, request.step)
     checkpoint = checkpoint.playing(config.check(merge(checkpoint.config.as_data(), {"env": request.env or {}})).game)
     trained, mesh = checkpoint.config, devices.mesh_of(devices.start(request.devices))
-    against = _opponents(request.opponent or trained.run.eval.opponents, trained.game, mesh)
+    against = _opponents(request.opponent or trained.eval_opponents, trained.game, mesh)
     batch = min(trained.run.eval.batch, request.episodes)
     evaluator = Evaluator(trained.game, against, trained.learner().policy, mesh, batch)
     results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
@@ -128,10 +133,20 @@ class _Checkpoint:
                     f"{self.path} was trained with other actions: its '{learned}' would be '{offered}' in this game. "
                     "Keep the actions as they were in training."
                 )
-        return replace(self, config=replace(self.config, game=game))
+        if game == self.config.game:
+            return self
+        moved = replace(self, config=replace(self.config, game=game))
+        if jax.tree.leaves(moved._shapes) != jax.tree.leaves(self._shapes):
+            raise InputError(
+                f"{self.path} was trained on observations or teams of other sizes. Keep them as they were in training."
+            )
+        return moved
 
     def shared(self, mesh: Mesh) -> Any:
         """[seeds, ...], on every device."""
+        return checkpoints.restore(self.path, "shared", devices.placed(self._shapes, mesh, devices.SAME))
+
+    @cached_property
+    def _shapes(self) -> Any:
         one, _ = jax.eval_shape(self.config.learner().init, jax.random.key(0))
-        shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((self.config.run.seeds, *leaf.shape), leaf.dtype), one)
-        return checkpoints.restore(self.path, "shared", devices.placed(shapes, mesh, devices.SAME))
+        return jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((self.config.run.seeds, *leaf.shape), leaf.dtype), one)

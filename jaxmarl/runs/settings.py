@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from jaxmarl.options import Count, Name, Natural, OneOrMore, Positive, Real, Text, options
 
 FORMAT_VERSION = 1  # of a run's folder and of everything in it
+ALONE = "default"  # stands for the opponent in a game that has one team
 
 Seed = Annotated[Natural, Field(lt=2**32)]
 Devices = Annotated[Count, Field(le=256)]
@@ -43,7 +44,7 @@ class Evaluation:
     every: Count = 1_000_000
     episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
     batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
-    opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] = ("random",)
+    opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None  # by default the game's own
 
 
 @options
@@ -57,10 +58,10 @@ class Checkpointing:
 class Stopping:
     seconds: Positive | None = None  # of wall-clock time, counted anew on each resume
     target: Real | None = None  # for `metric`, in an evaluation against the first opponent
-    metric: Name = "score"
+    metric: Name | None = None  # by default the first that the game has of score, win_rate and return
 
     def __post_init__(self) -> None:
-        if self.target is not None and self.metric.endswith("_rate") and not 0 <= self.target <= 1:
+        if self.target is not None and (self.metric or "").endswith("_rate") and not 0 <= self.target <= 1:
             raise ValueError(f"a target for {self.metric} is a share from 0 to 1, such as 0.9")
 
 

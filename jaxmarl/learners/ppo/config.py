@@ -1,16 +1,20 @@
-"""PPO's settings. Batch sizes are totals over all devices, and a sample is one player's decision."""
+"""PPO's settings. Batch sizes are totals over all devices, and a sample is one team's decision."""
+
+from dataclasses import fields
 
 from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import OptimizerConfig
 from jaxmarl.learners.schedules import Scheduled, ScheduledShare
-from jaxmarl.networks import EntitySizes
+from jaxmarl.networks import AgentSizes, EntitySizes
+from jaxmarl.networks.agents import Depth
 from jaxmarl.options import Count, InputError, NonNegative, Positive, Share, options
 
 MAX_SAMPLES = 2**24  # in one rollout
 
 
 @options
-class Config(OptimizerConfig):
+class Config(OptimizerConfig, AgentSizes):
     games: Count = 32  # played at once
     rollout_steps: Count = 256
     epochs: Count = 2
@@ -24,12 +28,25 @@ class Config(OptimizerConfig):
     clip_value: bool = True
     value_coef: NonNegative = 1.0
     entropy_coef: Scheduled = 0.0
-    network: EntitySizes = EntitySizes()
+    central_critic: bool = False  # MAPPO: the critic sees the world, in place of the agent's own view
+
+    network: EntitySizes = EntitySizes()  # for players who see lists of entities; `AgentSizes` is for the others
+    layers: Depth = 2
+    recurrent: bool = False
+
+    def samples_per_row(self, spec: Spec) -> int:
+        """How many samples stay together when a rollout is shuffled."""
+        if not requirements.has_flat_observations(spec):
+            return 1
+        return spec.teams * (self.rollout_steps if self.recurrent else 1)
 
     def check(self, spec: Spec, devices: int) -> None:
-        """Raise an `InputError` unless a rollout splits evenly into updates, and over `devices`."""
-        samples = self.games * self.rollout_steps * spec.players
-        rollout = f"algo.games x algo.rollout_steps x {spec.players} players = {samples:,} samples"
+        """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
+        requirements.discrete_actions(spec, "PPO")
+        self._check_network(spec)
+        sides, kind = (spec.teams, "teams") if requirements.has_flat_observations(spec) else (spec.players, "players")
+        samples = self.games * self.rollout_steps * sides
+        rollout = f"algo.games x algo.rollout_steps{f' x {sides} {kind}' * (sides > 1)} = {samples:,} samples"
         if samples > MAX_SAMPLES:
             raise InputError(f"A rollout of {rollout} is over the limit of {MAX_SAMPLES:,}. Lower one of the two.")
         if samples % (self.minibatch * self.accumulate):
@@ -37,6 +54,23 @@ class Config(OptimizerConfig):
                 f"A rollout of {rollout} does not divide into updates of algo.minibatch x algo.accumulate = "
                 f"{self.minibatch * self.accumulate:,}. Make that product a divisor of {samples:,}."
             )
-        for name, size in (("games", self.games), ("minibatch", self.minibatch)):
-            if size % devices:
-                raise InputError(f"algo.{name}={size} does not divide over {devices} devices. Change it, or devices.")
+        requirements.shared_out(devices, games=self.games, minibatch=self.minibatch)
+        if self.minibatch % (unit := self.samples_per_row(spec) * devices):
+            whole = "a game's whole rollout" if self.recurrent else "both teams of a game"
+            raise InputError(
+                f"Each device's share of a minibatch keeps {whole} together. Make algo.minibatch={self.minibatch} a "
+                f"multiple of {unit}."
+            )
+
+    def _check_network(self, spec: Spec) -> None:
+        if requirements.has_flat_observations(spec):
+            if self.network != EntitySizes():
+                raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
+            return
+        if not isinstance(spec.observation.agents, dict):
+            raise InputError("PPO needs observations that are one flat vector for each player, or lists of entities.")
+        for field in fields(AgentSizes):
+            if getattr(self, field.name) != getattr(Config(), field.name):
+                raise InputError(f"algo.{field.name} is for agents who see a flat vector. Here, use algo.network.")
+        if self.central_critic and not self.network.privileged:
+            raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")

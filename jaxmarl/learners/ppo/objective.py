@@ -18,7 +18,7 @@ Network = Callable[[Any, Observation], tuple[Array, Array]]  # (params, obs) -> 
 
 
 class Batch(NamedTuple):
-    """B samples, each one player's decision for all its units U."""
+    """Decisions, each by one player for all its units U. B may be several axes, of which `update` shuffles the first."""
 
     obs: Observation  # [B, ...]; the loss itself reads only `mask` and `active`
     action: Array  # int [B, *U]
@@ -37,15 +37,15 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     logits, value = network(params, batch.obs)
     chex.assert_equal_shape([logits, batch.obs.mask])
     chex.assert_shape([batch.action, batch.log_prob, batch.obs.active], logits.shape[:-1])
-    chex.assert_shape([value, batch.value, batch.advantage, batch.target], logits.shape[:1])
+    chex.assert_shape([value, batch.value, batch.advantage, batch.target], logits.shape[: max(batch.value.ndim, 1)])
 
     choosing = batch.obs.active & (batch.obs.mask.sum(-1) > 1)
     log_probs = categorical.log_probabilities(logits, batch.obs.mask)
     log_ratio = jnp.where(choosing, categorical.log_probability(log_probs, batch.action) - batch.log_prob, 0)
     ratio = jnp.exp(log_ratio)
-    advantage = jnp.expand_dims(batch.advantage, range(1, ratio.ndim))
+    advantage = jnp.expand_dims(batch.advantage, range(value.ndim, ratio.ndim))
     gain = jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - config.clip, 1 + config.clip) * advantage)
-    policy_loss = -jnp.sum(jnp.where(choosing, gain, 0)) / len(value)
+    policy_loss = -jnp.sum(jnp.where(choosing, gain, 0)) / value.size
 
     error = (value - batch.target) ** 2
     if config.clip_value:

@@ -75,9 +75,10 @@ def gradient(
 
 
 def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
-    """`batch` with its advantages standardised over all devices, if `config` says so."""
+    """`batch` with its advantages standardised over all devices, if `config` says so. The dead do not count."""
     if not config.normalize_advantages:
         return batch
-    centred = batch.advantage - total_over_devices(Mean.of(batch.advantage), axis_name).value
-    deviation = jnp.sqrt(total_over_devices(Mean.of(centred**2), axis_name).value)
+    alive = batch.obs.active.reshape(*batch.advantage.shape, -1).any(-1)
+    centred = batch.advantage - total_over_devices(Mean.of(batch.advantage, alive), axis_name).value
+    deviation = jnp.sqrt(total_over_devices(Mean.of(centred**2, alive), axis_name).value)
     return batch._replace(advantage=centred / (deviation + 1e-8))

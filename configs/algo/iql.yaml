@@ -1,0 +1,3 @@
+defaults: [qmix, _self_]
+name: iql
+mixer: iql

@@ -1,0 +1,3 @@
+defaults: [ppo, _self_]
+name: mappo
+central_critic: true

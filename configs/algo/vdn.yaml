@@ -1,0 +1,3 @@
+defaults: [qmix, _self_]
+name: vdn
+mixer: vdn

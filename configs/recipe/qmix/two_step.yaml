@@ -1,0 +1,14 @@
+# @package _global_
+# The protocol of the QMIX paper: full exploration, and one update for each episode.
+steps: 10_000
+algo:
+  games: 2
+  rollout_steps: 2
+  epsilon: 1
+  buffer_size: 500
+  target_every: 100
+  recurrent: false
+  last_action: false
+  mixer_width: 8
+log: {every: 500}
+eval: {every: 1000}

@@ -1,0 +1,4 @@
+game: smax
+allies: [25 marines]
+enemies: [25 marines]
+opponent: script

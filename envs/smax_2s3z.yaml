@@ -1,0 +1,4 @@
+game: smax
+allies: [2 stalkers, 3 zealots]
+enemies: [2 stalkers, 3 zealots]
+opponent: script

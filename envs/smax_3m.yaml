@@ -1,0 +1,4 @@
+game: smax
+allies: [3 marines]
+enemies: [3 marines]
+opponent: script

@@ -1,0 +1,4 @@
+game: smax
+allies: [3 stalkers, 5 zealots]
+enemies: [3 stalkers, 5 zealots]
+opponent: script

@@ -1,0 +1,4 @@
+game: smax
+allies: [5 marines]
+enemies: [6 marines]
+opponent: script

@@ -1,0 +1,4 @@
+game: smax
+allies: [8 marines]
+enemies: [8 marines]
+opponent: script

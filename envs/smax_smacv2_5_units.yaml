@@ -1,0 +1,5 @@
+game: smax
+allies: [5 random]
+enemies: [5 random]
+start: smacv2
+opponent: script

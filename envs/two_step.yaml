@@ -1,0 +1,1 @@
+game: two_step

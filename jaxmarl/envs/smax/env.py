@@ -1,0 +1,129 @@
+"""SMAX as an environment."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.batching import games_last
+from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.smax import combat, observation, script, starts
+from jaxmarl.envs.smax.state import FIRST_ATTACK, STOP, State, Units, reversed_units
+from jaxmarl.envs.smax.units import LineUp, stats_of
+from jaxmarl.options import Count, NonNegative, lower_case, options
+
+
+@options
+class Smax(Environment):
+    """Each unit is a player: the allies are team 0, and the enemies team 1. A step is half a second."""
+
+    home_team: ClassVar[int | None] = 0
+    default_opponent: ClassVar[str] = "script"
+
+    allies: LineUp
+    enemies: LineUp
+    start: Annotated[Literal["facing", "smacv2"], BeforeValidator(lower_case)] = "facing"
+    max_steps: Annotated[Count, Field(le=10_000)] = 100
+    walls_cause_death: bool = True
+    see_enemy_actions: bool = True
+    normalize_state: bool = False  # bring the world state's features into [0, 1]
+    won_battle_bonus: Annotated[NonNegative, Field(le=1e6)] = 1.0
+    use_self_play_reward: bool = False  # only the bonus, which the loser pays
+    attack_mode: Annotated[Literal["closest", "random"], BeforeValidator(lower_case)] = "closest"  # the script's
+    enemy_shoots: bool = True  # whether the script does
+
+    @cached_property
+    def spec(self) -> Spec:
+        return Spec(
+            team_of=(0,) * len(self.allies) + (1,) * len(self.enemies),
+            units=(),
+            actions=len(self.action_names),
+            max_steps=self.max_steps,
+            observation=jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]),
+        )
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return ("north", "east", "south", "west", "stop", *(f"attack {rank}" for rank in range(max(self._sizes))))
+
+    @property
+    def scripts(self) -> Mapping[str, Script]:
+        def stand(memory: Any, state: State, key: Array) -> tuple[Any, Array]:
+            return memory, jnp.full(sum(self._sizes), STOP)
+
+        def fight(memory: script.Memory, state: State, key: Array) -> tuple[script.Memory, Array]:
+            return games_last(self._decide, memory, state.units, jax.random.uniform(key, state.units.x.shape))
+
+        blank = script.blank_memory(sum(self._sizes))
+        return {**super().scripts, "idle": Script(stand), "script": Script(fight, blank)}
+
+    def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
+        x, y = (starts.facing if self.start == "facing" else starts.smacv2)(*self._sizes, key)
+        kind = starts.kinds(self.allies, self.enemies, jax.random.fold_in(key, 1))
+        stats = stats_of(kind)
+        units = Units(kind, x, y, stats.health, jnp.zeros_like(x), jnp.full_like(kind, STOP))
+        state = State(games_last(combat.push_apart, units, stats.radius), jnp.int32(0))
+        return state, self.observe(state)
+
+    def observe(self, state: State) -> Observation:
+        return games_last(self._observe, state.units)
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        jitter = jax.random.uniform(key, state.units.x.shape, jnp.float32, *combat.JITTER)
+        return self.step_with_jitter(state, action, jitter)
+
+    def step_with_jitter(self, state: State, action: Array, jitter: Array) -> tuple[State, TimeStep]:
+        """`step` without chance: a unit that fires adds its `jitter`, float [P], to its cooldown."""
+        chex.assert_shape(action, (sum(self._sizes),), custom_message="Give one action for each ally and enemy.")
+        units, reward, won, over = games_last(self._advance, state.units, action, jitter)
+        state = State(units, state.time + 1)
+        truncated = ~over & (state.time >= self.max_steps)
+        return state, TimeStep(self.observe(state), reward, over, truncated, {"win_rate": won})
+
+    @property
+    def _sizes(self) -> tuple[int, int]:
+        return len(self.allies), len(self.enemies)
+
+    def _observe(self, units: Units) -> Observation:
+        def view(units: Units, size: int) -> tuple[Array, Array, Array]:
+            return (
+                observation.features(units, size, self.see_enemy_actions),
+                observation.legal_actions(units, size, FIRST_ATTACK + max(self._sizes)),
+                observation.world(units, size, self.normalize_state),
+            )
+
+        *allies, ally_world = view(units, len(self.allies))
+        *enemies, enemy_world = view(reversed_units(units), len(self.enemies))
+        agents, mask = _joined(allies, enemies)
+        return Observation(agents, jnp.stack([ally_world, enemy_world]), mask, units.alive)
+
+    def _advance(self, before: Units, action: Array, jitter: Array) -> tuple[Units, Array, Array, Array]:
+        after = combat.advance(before, action, jitter, len(self.allies), self.walls_cause_death)
+        teams = slice(len(self.allies)), slice(len(self.allies), None)
+        standing = jnp.stack([after.alive[team].any(0) for team in teams])
+        won = jnp.float32(standing & ~standing[::-1])
+        if self.use_self_play_reward:
+            reward = self.won_battle_bonus * (won - won[::-1])
+        else:
+            lost = (before.health - after.health) / stats_of(after.kind).health
+            reward = self.won_battle_bonus * won + jnp.stack([lost[team].mean(0) for team in teams[::-1]])
+        team_of = jnp.array(self.spec.team_of)
+        return after, reward[team_of], won[team_of], ~standing.all(0)
+
+    def _decide(self, memory: script.Memory, units: Units, roll: Array) -> tuple[script.Memory, Array]:
+        def team(size: int, memory: script.Memory, units: Units, roll: Array) -> tuple[script.Memory, Array]:
+            own = jax.tree.map(lambda leaf: leaf[:size], memory)
+            return script.decide(own, units, roll[:size], self.attack_mode == "closest", self.enemy_shoots)
+
+        inputs = memory, units, roll
+        return _joined(team(len(self.allies), *inputs), team(len(self.enemies), *reversed_units(inputs)))
+
+
+def _joined(allies: Any, enemies: Any) -> Any:
+    """Both teams' rows in the order of the players, from each team's rows in its own order."""
+    return jax.tree.map(lambda first, second: jnp.concatenate([first, second]), allies, reversed_units(enemies))

@@ -1,0 +1,165 @@
+"""The two kinds of actor-critic that PPO trains, and how each lays a rollout out in rows to shuffle."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.arrays import merge_axes
+from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.learners.ppo.config import Config
+from jaxmarl.learners.requirements import world_of
+from jaxmarl.networks import AgentNetwork, EntityNetwork
+
+# Consecutive observations hardly differ, so the input statistics read only one step in this many.
+STATISTICS_STRIDE = 16
+
+
+@dataclass(frozen=True)
+class EntityModel:
+    """For players who command many units. A row is one player's decision."""
+
+    spec: Spec
+    config: Config
+
+    @cached_property
+    def network(self) -> EntityNetwork:
+        return EntityNetwork(self.spec.actions, self.config.network)
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
+        """The parameters, and the statistics of the inputs."""
+        rows = self._flat(obs)
+        variables = self.network.init(key, rows.agents, rows.world)
+        return variables["params"], self.network.observe(variables["statistics"], rows.agents, rows.world, axis_name)
+
+    def observe(self, statistics: Any, obs: Observation, axis_name: str | None) -> Any:
+        rows = self._flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
+        return self.network.observe(statistics, rows.agents, rows.world, axis_name)
+
+    def initial_carry(self, shape: tuple[int, ...]) -> Any:
+        return ()
+
+    def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array, Array]:
+        """The memory, the logits, [..., P, *U, N], and the values, [..., P]."""
+        logits, value = self.replay(statistics, params, self._flat(obs))
+        return carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs))
+
+    def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
+        return self.step(statistics, params, carry, obs)[:2]
+
+    def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Array, Array]:
+        return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world)  # type: ignore[return-value]
+
+    def rows(self, obs: Observation, first: Array, carry: Any, rest: Any) -> tuple[Observation, Any]:
+        """A rollout's observations and the `rest` of it, [time, G, P, ...], as rows."""
+        return self._flat(obs), merge_axes(rest, 3)
+
+    def _player_axes(self, obs: Observation) -> tuple[int, ...]:
+        """The batch axes of `obs`, and then P."""
+        return obs.active.shape[: obs.active.ndim - len(self.spec.units)]
+
+    def _flat(self, obs: Observation) -> Observation:
+        """[..., P, ...] to [rows, ...], giving each player its team's view of the world."""
+        axes, team_of = len(self._player_axes(obs)), np.array(self.spec.team_of)
+        if not np.array_equal(team_of, np.arange(len(team_of))):
+            obs = obs._replace(world=jax.tree.map(lambda x: jnp.take(x, team_of, axis=axes - 1), obs.world))
+        return merge_axes(obs, axes)
+
+
+class Carry(NamedTuple):
+    actor: Array | None
+    critic: Array | None
+
+
+class _Stretch(NamedTuple):
+    """What `TeamModel` puts in a row's `obs.agents`."""
+
+    features: Array  # [rows, time, P, features]
+    first: Array | None  # bool [rows, time]: an episode begins
+    carry: Carry  # [rows, ...]: at the row's start
+
+
+@dataclass(frozen=True)
+class TeamModel:
+    """For teams of players who each see a vector. A row is one game's step; or with memory, its whole rollout."""
+
+    spec: Spec
+    config: Config
+
+    @cached_property
+    def actor(self) -> AgentNetwork:
+        return AgentNetwork(self.spec.actions, self.spec.rank_in_team, self.config, head_gain=0.01)
+
+    @cached_property
+    def critic(self) -> AgentNetwork:
+        """A central one runs once for each view of the world, and has an output for each player that it serves."""
+        if not self.config.central_critic:
+            return AgentNetwork(1, self.spec.rank_in_team, self.config)
+        views, outputs = self._central_outputs.max(axis=1) + 1
+        return AgentNetwork(int(outputs), (0,) * views, replace(self.config, share_parameters=True))
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
+        (actor_key, critic_key), now = jax.random.split(key), jax.tree.map(lambda leaf: leaf[None, :1], obs)
+        actor = self.actor.init(actor_key, None, now.agents)["params"]
+        return {"actor": actor, "critic": self.critic.init(critic_key, None, self._critic_inputs(now))["params"]}, ()
+
+    def observe(self, statistics: Any, obs: Observation, axis_name: str | None) -> Any:
+        return statistics
+
+    def initial_carry(self, shape: tuple[int, ...]) -> Carry:
+        return Carry(self.actor.initial_carry(shape), self.critic.initial_carry((*shape[:-1], len(self.critic.ranks))))
+
+    def step(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Array, Array]:
+        """The memory, the logits, [G, P, N], and the values, [G, P]."""
+        carry, logits, value = self._unroll(params, carry, jax.tree.map(lambda leaf: leaf[None], obs), None)
+        return carry, logits[0], value[0]
+
+    def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Array]:
+        """Without the critic, for any batch axes and any number of players."""
+        games = math.prod(obs.active.shape[:-1])
+        memory, features = jax.tree.map(lambda x: x.reshape(games, *x.shape[-2:]), (carry.actor, _own_view(obs)))
+        memory, logits = self.actor.apply({"params": params["actor"]}, memory, features[None])
+        memory = jax.tree.map(lambda x: x.reshape(*obs.active.shape, -1), memory)
+        return carry._replace(actor=memory), jnp.reshape(logits, obs.mask.shape)
+
+    def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Array, Array]:
+        obs, first = _swapped((rows._replace(agents=rows.agents.features), rows.agents.first))
+        return _swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
+
+    def rows(self, obs: Observation, first: Array, carry: Carry, rest: Any) -> tuple[Observation, Any]:
+        if not self.config.central_critic:
+            obs = obs._replace(world=None)
+        if self.config.recurrent:
+            obs, first, rest = _swapped((obs, first, rest))
+            return obs._replace(agents=_Stretch(obs.agents, first, carry)), rest
+        obs, rest = jax.tree.map(lambda leaf: leaf[:, None], merge_axes((obs, rest), 2))
+        return obs._replace(agents=_Stretch(obs.agents, None, carry)), rest
+
+    @property
+    def _central_outputs(self) -> np.ndarray:
+        """[2, P]: the view of the world, and the output, that give each player's value."""
+        if self.spec.observation.world is None:
+            return np.array([[0] * self.spec.players, range(self.spec.players)])
+        return np.array([self.spec.team_of, self.spec.rank_in_team])
+
+    def _critic_inputs(self, obs: Observation) -> Array:
+        return world_of(obs) if self.config.central_critic else _own_view(obs)
+
+    def _unroll(self, params: Any, carry: Carry, obs: Observation, first: Array | None) -> tuple[Carry, Any, Any]:
+        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, _own_view(obs), first)
+        critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, self._critic_inputs(obs), first)
+        row, column = self._central_outputs if self.config.central_critic else (slice(None), 0)
+        return Carry(actor, critic), logits, jnp.asarray(value)[..., row, column]
+
+
+def _own_view(obs: Observation) -> Array:
+    return jnp.where(obs.active[..., None], obs.agents, 0)
+
+
+def _swapped(tree: Any) -> Any:
+    return jax.tree.map(lambda leaf: jnp.swapaxes(leaf, 0, 1), tree)

@@ -1,0 +1,21 @@
+"""QMIX (Rashid et al. 2018), and with other mixers VDN and independent Q-learning. See docs/qmix.md."""
+
+from jaxmarl.learners.qmix.config import Config
+from jaxmarl.learners.qmix.learner import make, team_values
+from jaxmarl.learners.qmix.objective import Model, loss, next_values
+from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
+from jaxmarl.learners.replay import Episodes
+
+__all__ = [
+    "Config",
+    "Episodes",
+    "Model",
+    "Weights",
+    "gradient",
+    "init_weights",
+    "loss",
+    "make",
+    "next_values",
+    "team_values",
+    "update",
+]

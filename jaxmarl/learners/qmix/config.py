@@ -1,0 +1,77 @@
+"""The settings of QMIX, VDN and IQL. Sizes are totals over all devices."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import requirements
+from jaxmarl.learners.optimizers import Momentum, Optimizer, OptimizerConfig
+from jaxmarl.learners.schedules import Curve, Scheduled, ScheduledShare
+from jaxmarl.networks import AgentSizes
+from jaxmarl.networks.layers import Width
+from jaxmarl.options import Count, InputError, Positive, Share, lower_case, options
+
+MAX_ROLLOUT = 2**24  # steps
+
+
+@options
+class Config(OptimizerConfig, AgentSizes):
+    mixer: Annotated[Literal["qmix", "vdn", "iql"], BeforeValidator(lower_case)] = "qmix"
+    mixer_width: Width = 32
+    hyper_width: Width = 64
+    last_action: bool = True  # each agent is shown its previous action
+
+    games: Count = 16  # played at once
+    rollout_steps: Count = 16
+    updates: Annotated[Count, Field(le=2**20)] | None = None  # after each rollout; `None` is one for each episode ended
+    epsilon: ScheduledShare = Curve("linear", ((0.0, 1.0), (50_000.0, 0.05)))
+
+    buffer_size: Count = 5000  # episodes
+    batch_size: Count = 32  # episodes
+    prioritised: bool = False
+    priority_alpha: Share = 0.6
+    priority_beta: ScheduledShare = 0.2
+    priority_eps: Positive = 1e-6
+
+    gamma: ScheduledShare = 0.99
+    reward_scale: Positive = 1.0
+    double_q: bool = True
+    n_steps: Annotated[Count, Field(le=100)] = 1
+    td_lambda: Share = 0.0
+    target_every: Annotated[Count, Field(lt=2**31)] = 200  # updates
+    tau: Annotated[Share, Field(gt=0)] = 1.0  # how far the target then moves: 1 is a hard copy
+
+    optimizer: Optimizer = "rmsprop"
+    lr: Scheduled = 5e-4
+    momentum: Momentum | None = None
+    optimizer_eps: Positive | None = 1e-5
+    max_grad_norm: Positive = 10.0
+
+    def __post_init__(self) -> None:
+        if self.n_steps > 1 and self.td_lambda > 0:
+            raise ValueError("n_steps and td_lambda are two ways to look further ahead; set n_steps=1 or td_lambda=0")
+        if self.batch_size > self.buffer_size:
+            raise ValueError(f"buffer_size ({self.buffer_size}) must be at least batch_size ({self.batch_size})")
+
+    @property
+    def episodes_per_game(self) -> int:
+        return -(-self.buffer_size // self.games)
+
+    def check(self, spec: Spec, devices: int) -> None:
+        """Raise an `InputError` unless this can learn the environment, on `devices`."""
+        name = self.mixer.upper()
+        requirements.discrete_actions(spec, name)
+        if not requirements.has_flat_observations(spec):
+            raise InputError(
+                f"{name} needs players who each see one flat vector, as in env=smax_3m. Use algo=ppo here."
+            )
+        if spec.teams > 1:
+            raise InputError(
+                f"{name} trains one team. Name an env.opponent for the other, or use algo=ppo for self-play."
+            )
+        if self.games * self.rollout_steps > MAX_ROLLOUT:
+            raise InputError(
+                f"algo.games x algo.rollout_steps is over the limit of {MAX_ROLLOUT:,}. Lower one of them."
+            )
+        requirements.shared_out(devices, games=self.games, batch_size=self.batch_size)

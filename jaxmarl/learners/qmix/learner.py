@@ -1,0 +1,187 @@
+"""QMIX tied to an environment: a rollout into the replay buffer, then updates from it."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array, lax
+
+from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, total_over_devices
+from jaxmarl.envs.interface import Environment, Observation
+from jaxmarl.learners import categorical, replay, rollout
+from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.qmix.config import Config
+from jaxmarl.learners.qmix.model import Networks
+from jaxmarl.learners.qmix.objective import NO_ACTION
+from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
+from jaxmarl.learners.replay import Episodes, Replay
+from jaxmarl.learners.schedules import value_at
+
+LEARNING_METRICS = ("loss", "td_error", "value", "target", "gradient_norm")
+
+
+class Shared(NamedTuple):
+    params: Any
+    target_params: Any
+    optimizer: optax.OptState
+    target_age: Array
+    top_priority: Array  # the largest yet, which new episodes get
+    steps: StepCount
+
+
+class Local(NamedTuple):
+    games: rollout.Games
+    replay: Replay
+
+
+class Memory(NamedTuple):
+    hidden: Array | None  # [..., P, hidden]
+    previous: Array  # [..., P]: the last action
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for `env`, which has one team. Name the axis to run it under `shard_map` or `pmap`."""
+    config.check(env.spec, devices=1)
+    qmix = _QMIX(env, config, axis_name)
+    steps = config.games * config.rollout_steps
+    return Learner(qmix.init, qmix.step, qmix.policy, steps, qmix.sample, qmix.gradient, qmix.replay_bytes)
+
+
+def team_values(env: Environment, config: Config, params: Any, obs: Observation) -> Array:
+    """The value of every joint action at the start of an episode, for a game small enough to list them.
+
+    It is [N, ..., N, 1], with an axis for each agent. For IQL the last axis holds each agent's own value.
+    """
+    networks, agents, actions = Networks(env, config), env.spec.players, env.spec.actions
+    joint = jnp.array(list(itertools.product(range(actions), repeat=agents)))[None]
+    obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (*joint.shape[:2], *leaf.shape)), obs)
+    _, values = networks.values(params, networks.model.initial_carry(joint.size // agents), obs, joint * 0 + NO_ACTION)
+    return networks.mix(params, categorical.at_action(values, joint), obs).reshape(*[actions] * agents, -1)
+
+
+@dataclass(frozen=True)
+class _QMIX:
+    env: Environment
+    config: Config
+    axis_name: str | None
+
+    @cached_property
+    def networks(self) -> Networks:
+        return Networks(self.env, self.config)
+
+    @property
+    def replay_bytes(self) -> int:
+        # Scaled up from one slot, since a size that is out of all proportion could not even be traced.
+        one = jax.eval_shape(lambda: self._empty_replay(games=1, capacity=0))
+        slot = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(one._replace(cursor=None)))
+        return self.config.games * ((self.config.episodes_per_game + 1) * slot + one.cursor.dtype.itemsize)
+
+    def init(self, key: Array) -> tuple[Shared, Local]:
+        self.config.check(self.env.spec, device_count(self.axis_name))
+        network_key, games_key = jax.random.split(key)
+        weights = init_weights(self.networks.init(network_key), self.config)
+        shared, count = Shared(*weights, jnp.float32(1), StepCount.of(0)), self._share_of(self.config.games)
+        carry = self._explorer(shared).initial_carry
+        games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
+        return shared, Local(games, self._empty_replay(count, self.config.episodes_per_game))
+
+    def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
+        config, steps = self.config, shared.steps.as_float()
+        rollout_key, update_key = jax.random.split(key_of_device(jax.random.fold_in(key, iteration), self.axis_name))
+        actor = self._explorer(shared)
+        games, played, metrics = rollout.collect(self.env, actor, local.games, rollout_key, config.rollout_steps)
+        stored = replay.add(local.replay, played, shared.top_priority)
+
+        counts = jnp.array([stored.stored < self._share_of(config.batch_size), played.ended.sum()], jnp.int32)
+        waiting, ended = total_over_devices(counts, self.axis_name)
+        updates = jnp.where(waiting > 0, 0, config.updates or ended)
+        shared, stored, learning = self._learn(shared, stored, update_key, updates)
+
+        metrics |= learning | {name: Mean.of(value_at(getattr(config, name), steps)) for name in ("epsilon", "lr")}
+        metrics["updates"] = Mean.of(updates)
+        if config.prioritised:
+            metrics["priority_beta"] = Mean.of(value_at(config.priority_beta, steps))
+        shared = shared._replace(steps=shared.steps.plus(config.games * config.rollout_steps))
+        return shared, Local(games, stored), total_over_devices(metrics, self.axis_name)
+
+    def policy(self, shared: Shared) -> Policy:
+        def initial_carry(batch_shape: tuple[int, ...], players: int = self.env.spec.players) -> Memory:
+            shape = (*batch_shape, players)
+            return Memory(self.networks.agent.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
+
+        def act_greedily(memory: Memory, obs: Observation, key: Array) -> tuple[Memory, Array]:
+            batch = obs.active.shape[:-1]
+            rows = jax.tree.map(lambda leaf: leaf.reshape(math.prod(batch), *leaf.shape[len(batch) :]), (memory, obs))
+            now, previous = jax.tree.map(lambda leaf: leaf[None], (rows[1], rows[0].previous))
+            hidden, values = self.networks.values(shared.params, rows[0].hidden, now, previous)
+            action = categorical.greedy(values.reshape(obs.mask.shape), obs.mask)
+            return Memory(jax.tree.map(lambda leaf: leaf.reshape(*action.shape, -1), hidden), action), action
+
+        return Policy(initial_carry, act_greedily)
+
+    def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Episodes, Array]:
+        index, weight = self._draw(local.replay, key_of_device(key, self.axis_name), shared.steps.as_float())
+        return replay.episodes_at(local.replay, index), weight
+
+    def gradient(self, shared: Shared, batch: tuple[Episodes, Array]) -> Any:
+        (episodes, weight), steps, model = batch, shared.steps.as_float(), self.networks.model
+        return gradient(*shared[:2], model, episodes, self.config, steps, weight, self.axis_name)[0]
+
+    def _explorer(self, shared: Shared) -> rollout.Actor:
+        """An episode keeps the epsilon that it began with, beside its memory."""
+        greedy, count = self.policy(shared), self._share_of(self.config.games)
+
+        def act(carry: tuple[Memory, Array], obs: Observation, key: Array) -> tuple[Any, Array, Any]:
+            (memory, best), epsilon = greedy.act(carry[0], obs, key), carry[1]
+            action = categorical.explore(best, obs.mask, epsilon[:, None], key)
+            return (memory._replace(previous=action), epsilon), action, ()
+
+        epsilon = jnp.full(count, value_at(self.config.epsilon, shared.steps.as_float()))
+        return rollout.Actor(act, lambda *_: (), (greedy.initial_carry((count,)), epsilon))
+
+    def _learn(self, shared: Shared, stored: Replay, key: Array, updates: Array) -> tuple[Shared, Replay, Metrics]:
+        config, steps, model = self.config, shared.steps.as_float(), self.networks.model
+
+        def learn_once(number: Array, carry: Any) -> Any:
+            weights, priorities, top, totals = carry
+            now = stored._replace(priority=priorities)
+            index, weight = self._draw(now, jax.random.fold_in(key, number), steps)
+            episodes = replay.episodes_at(now, index)
+            weights, priority, metrics = update(weights, model, episodes, config, steps, weight, self.axis_name)
+            if config.prioritised:
+                priorities, top = (
+                    replay.with_priorities(now, index, priority).priority,
+                    jnp.maximum(top, priority.max()),
+                )
+            return weights, priorities, top, jax.tree.map(jnp.add, totals, metrics)
+
+        nothing = dict.fromkeys(LEARNING_METRICS, Mean(jnp.float32(0), jnp.float32(0)))
+        start = Weights(*shared[:4]), stored.priority, shared.top_priority, nothing
+        weights, priorities, top, metrics = lax.fori_loop(0, updates, learn_once, start)
+        shared = Shared(
+            *weights, largest_over_devices(top, self.axis_name) if config.prioritised else top, shared.steps
+        )
+        return shared, stored._replace(priority=priorities), metrics
+
+    def _draw(self, stored: Replay, key: Array, steps: Array) -> tuple[Array, Array]:
+        """Each device draws its share of a batch from its own games' episodes. Returns their indices and weights."""
+        config, count = self.config, self._share_of(self.config.batch_size)
+        if not config.prioritised:
+            return replay.draw_uniformly(stored, key, count), jnp.ones(count)
+        beta = value_at(config.priority_beta, steps)
+        index, weight = replay.draw_by_priority(stored, key, count, config.priority_alpha, beta)
+        return index, weight / largest_over_devices(weight.max(), self.axis_name)
+
+    def _empty_replay(self, games: int, capacity: int) -> Replay:
+        spec, state = self.env.spec, jax.eval_shape(lambda: self.env.reset(jax.random.key(0))[0])
+        action = jax.ShapeDtypeStruct((spec.players,), np.min_scalar_type(spec.actions))
+        return replay.empty(state, action, games, capacity, spec.max_steps)
+
+    def _share_of(self, total: int) -> int:
+        return total // device_count(self.axis_name)

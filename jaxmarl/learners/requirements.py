@@ -1,0 +1,36 @@
+"""What learners need of an environment and of their sizes, and the sentences that refuse the rest."""
+
+import jax
+from jax import Array
+
+from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.options import InputError
+
+
+def discrete_actions(spec: Spec, algorithm: str) -> None:
+    if spec.observation.mask is None:
+        raise InputError(
+            f"{algorithm} chooses among discrete actions, and this environment has no action mask, so its actions are "
+            "continuous. Give it discrete ones."
+        )
+
+
+def shared_out(devices: int, **sizes: int) -> None:
+    for name, size in sizes.items():
+        if size % devices:
+            raise InputError(f"algo.{name}={size} does not divide over {devices} devices. Change it, or devices.")
+
+
+def has_flat_observations(spec: Spec) -> bool:
+    """Whether each player is one unit that sees one vector, and the world, if there is one, is a vector too."""
+
+    def is_flat(rows: object) -> bool:
+        return isinstance(rows, jax.ShapeDtypeStruct) and rows.ndim == 2
+
+    agents, world = spec.observation.agents, spec.observation.world
+    return not spec.units and is_flat(agents) and (world is None or is_flat(world))
+
+
+def world_of(obs: Observation) -> Array:
+    """[..., teams, features]; or without a world state, all the flat observations side by side, [..., 1, features]."""
+    return obs.agents.reshape(*obs.agents.shape[:-2], 1, -1) if obs.world is None else obs.world

@@ -1,0 +1,114 @@
+"""The network of a player that sees a flat vector: dense layers, perhaps a GRU, and a linear head."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
+
+import chex
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from pydantic import Field
+
+from jaxmarl.networks import layers
+from jaxmarl.networks.layers import Weights, Width
+from jaxmarl.options import Count, options
+
+Depth = Annotated[Count, Field(le=8)]
+
+
+@options
+class AgentSizes:
+    hidden: Width = 64
+    layers: Depth = 1  # dense ones, before the GRU or the head
+    recurrent: bool = True
+    share_parameters: bool = True  # one network, which is told which agent it is; or one for each
+    orthogonal: bool = False  # start the dense layers orthogonal, in place of PyTorch's uniform draw
+
+
+class AgentNetwork(nn.Module):
+    """Runs P players through time. `ranks` gives each one's place in its team, which picks its weights or its label.
+
+    Given more or fewer players than there are `ranks`, they repeat or are cut off. So weights that were trained on
+    one team can play both, and the reverse.
+    """
+
+    outputs: int
+    ranks: Sequence[int]
+    sizes: AgentSizes = AgentSizes()
+    head_gain: float = 1.0  # scales the head's first weights
+
+    @nn.compact
+    def __call__(self, carry: Array | None, inputs: Array, first: Array | None = None) -> tuple[Array | None, Array]:
+        """The memory afterwards, [B, P, hidden], and the outputs, [time, B, P, outputs].
+
+        `inputs` are [time, B, P, features]. The memory is wiped before each step that is `first`, bool [time, B].
+        """
+        chex.assert_rank(inputs, 4)
+        count, ranks = max(self.ranks) + 1, np.resize(self.ranks, inputs.shape[2])
+        if self.sizes.share_parameters:
+            labels = jnp.broadcast_to(np.eye(count, dtype=np.float32)[ranks], (*inputs.shape[:-1], count))
+            inputs = jnp.concatenate([inputs, labels], axis=-1)
+            weights = self.param("weights", layers.draw, self._layout(inputs.shape[-1]))
+            return _unroll(weights, carry, inputs, first)
+
+        def draw_each(key: Array, layout: Weights) -> Weights:
+            return jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, count))
+
+        weights = self.param("weights", draw_each, self._layout(inputs.shape[-1]))
+        if not np.array_equal(ranks, np.arange(count)):
+            weights = jax.tree.map(lambda leaf: leaf[ranks], weights)
+        return jax.vmap(_unroll, (0, 1, 2, None), (1, 2))(weights, carry, inputs, first)
+
+    @nn.nowrap
+    def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
+        """The memory of [..., P] players at the start of an episode. Without a GRU there is none."""
+        return jnp.zeros((*shape, self.sizes.hidden)) if self.sizes.recurrent else None
+
+    @nn.nowrap
+    def _layout(self, features: int) -> Weights:
+        sizes, dense = self.sizes, layers.orthogonal_layout if self.sizes.orthogonal else layers.dense_layout
+        widths = [features] + [sizes.hidden] * (sizes.layers - 1)
+        layout = {
+            "body": [dense(width, sizes.hidden) for width in widths],
+            "head": dense(sizes.hidden, self.outputs, self.head_gain),
+        }
+        gates = layers.dense_layout(sizes.hidden, 3 * sizes.hidden)
+        return layout | {"gru": {"input": gates, "memory": gates}} if sizes.recurrent else layout
+
+
+def _unroll(weights: Weights, carry: Array | None, inputs: Array, first: Array | None) -> tuple[Array | None, Array]:
+    # As plain matrices, which a CPU multiplies fastest.
+    time, *rows = inputs.shape[:-1]
+    x = inputs.reshape(time * math.prod(rows), -1)
+    for layer in weights["body"]:
+        x = jax.nn.relu(layers.dense(layer, x))
+    if carry is not None:
+        if first is not None:
+            first = jnp.repeat(first, math.prod(rows[1:]), axis=1)
+        carry, x = _gru(weights["gru"], carry.reshape(math.prod(rows), -1), x, first)
+        carry = carry.reshape(*rows, -1)
+    return carry, layers.dense(weights["head"], x).reshape(time, *rows, -1)
+
+
+def _gru(weights: Weights, memory: Array, x: Array, first: Array | None) -> tuple[Array, Array]:
+    """PyTorch's GRU over `x`, [time x rows, hidden]. Only the product with the memory has to wait for its turn."""
+
+    def cell(memory: Array, now: tuple[Array, Array | None]) -> tuple[Array, Array]:
+        projected, wipe = now
+        memory = memory if wipe is None else jnp.where(wipe[:, None], 0, memory)
+        x_reset, x_keep, x_new = jnp.split(projected, 3, axis=-1)
+        m_reset, m_keep, m_new = jnp.split(layers.dense(weights["memory"], memory), 3, axis=-1)
+        new = jnp.tanh(x_new + _sigmoid(x_reset + m_reset) * m_new)
+        memory = new + _sigmoid(x_keep + m_keep) * (memory - new)
+        return memory, memory
+
+    projected = layers.dense(weights["input"], x).reshape(-1, len(memory), 3 * x.shape[-1])
+    memory, outputs = lax.scan(cell, memory, (projected, first))
+    return memory, outputs.reshape(x.shape)
+
+
+def _sigmoid(x: Array) -> Array:
+    return 0.5 * jnp.tanh(0.5 * x) + 0.5

@@ -1,0 +1,50 @@
+"""QMIX's mixer (Rashid et al. 2018), which turns the agents' values into the team's."""
+
+import chex
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl.networks import layers
+from jaxmarl.networks.layers import Weights
+
+
+class MonotonicMixer(nn.Module):
+    """The team's value, [...], from each agent's, [..., P], with weights computed from the world, [..., features]."""
+
+    width: int = 32
+    hyper_width: int = 64
+    orthogonal: bool = False
+
+    @nn.compact
+    def __call__(self, values: Array, world: Array) -> Array:
+        chex.assert_equal_shape_prefix([values, world], values.ndim - 1)
+        *batch, agents = values.shape
+        weights = self.param("weights", layers.draw, self._layout(world.shape[-1], agents))
+        # The four hypernetworks' first layers all read the world, and so are one product.
+        first = layers.dense(weights["first"], world.reshape(-1, world.shape[-1]))
+        b1, *hidden = jnp.split(first, [self.width, 2 * self.width, 2 * self.width + self.hyper_width], axis=-1)
+        b2, w1, w2 = (
+            layers.dense(weights[name], jax.nn.relu(x)) for name, x in zip(("b2", "w1", "w2"), hidden, strict=True)
+        )
+        return mix(values.reshape(-1, agents), w1.reshape(-1, agents, self.width), b1, w2, b2[:, 0]).reshape(batch)
+
+    @nn.nowrap
+    def _layout(self, features: int, agents: int) -> Weights:
+        dense = layers.orthogonal_layout if self.orthogonal else layers.dense_layout
+        return {
+            "first": dense(features, 2 * (self.width + self.hyper_width)),
+            "w1": dense(self.hyper_width, agents * self.width),
+            "w2": dense(self.hyper_width, self.width),
+            "b2": dense(self.width, 1),
+        }
+
+
+def mix(values: Array, w1: Array, b1: Array, w2: Array, b2: Array) -> Array:
+    """elu(values |w1| + b1) |w2| + b2, which never falls when a value rises.
+
+    `values` are [..., P], `w1` is [..., P, width], `b1` and `w2` are [..., width], and `b2` is [...].
+    """
+    hidden = jax.nn.elu(jnp.sum(values[..., None] * jnp.abs(w1), axis=-2) + b1)
+    return jnp.sum(hidden * jnp.abs(w2), axis=-1) + b2
