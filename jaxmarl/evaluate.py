@@ -1,8 +1,8 @@
-"""Play a trained policy against an opponent: whole games, half from each seat.
+"""Play a trained policy against an opponent: whole games, in CodeCraft half from each seat.
 
 usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
 
-  opponent=idle                          random, idle or self, or a [list]; by default the run's own
+  opponent=idle                          random, idle, script or self, or a [list]; by default the run's own
   opponent=runs/other                    another run, or one of its checkpoints
   episodes=512 seed=1                    how many games, and which
   step=1003520                           an earlier checkpoint

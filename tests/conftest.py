@@ -8,7 +8,10 @@ import toys
 from helpers import TOY
 
 from jaxmarl import train
+from jaxmarl.runs.devices import compiler_options
 
+# Compiling is most of the tests' time, so all of them get the quick settings that the runner uses.
+os.environ["XLA_FLAGS"] = " ".join(f"--{name}={str(value).lower()}" for name, value in compiler_options("cpu").items())
 jax.config.update("jax_num_cpu_devices", 4)
 
 

@@ -9,7 +9,8 @@ PAGES_WITH_PYTHON = [page for page in sorted(ROOT.glob("docs/*.md")) if "```pyth
 
 def test_a_saved_policy_plays_a_game():
     output, _ = run([sys.executable, ROOT / "examples/play_a_saved_policy.py", DATA / "format_1/ppo"])
-    assert output.startswith("After 12 steps the scores are")
+    assert output.startswith("After 12 steps:")
+    assert "\nscore [" in output
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from pathlib import Path
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxmarl.environments.smax import SMAX, map_name_to_scenario
+from jaxmarl.environments.smax import SMAX, HeuristicEnemySMAX, map_name_to_scenario
 from jaxmarl.environments.smax.heuristic_enemy import create_heuristic_policy, get_heuristic_policy_initial_state
 from jaxmarl.environments.smax.smax_env import MAP_NAME_TO_SCENARIO
 
@@ -22,6 +22,7 @@ VARIANTS = {
 CASES = [(name, "") for name in MAP_NAME_TO_SCENARIO] + [("smacv2_5_units", "blind"), ("3m", "zero_sum")]
 UNIT_STEPS = 2400  # in each file, so that the large scenarios stay small
 STARTS = 512
+WHOLE_GAMES = 20_000
 STOP = 4
 
 
@@ -75,8 +76,7 @@ def record(env):
     step, rows, endings, count = recorder(env), [], [], max(UNIT_STEPS // env.num_agents**2 * 3, 6)
     for game in range(12):
         key = jax.random.PRNGKey(game)
-        state, memory = env.reset(key)[1], get_heuristic_policy_initial_state()
-        memory = jax.tree.map(lambda x: jnp.stack([jnp.asarray(x)] * env.num_agents), memory)
+        state, memory = env.reset(key)[1], blank_memory(env.num_agents)
         for time in range(env.max_steps):
             state, memory, row = step(state, memory, jax.random.fold_in(key, time), (0.0, 0.2, 0.8)[game % 3])
             (endings if row["done"] else rows).append(jax.device_get(row))
@@ -84,6 +84,35 @@ def record(env):
                 break
     chosen = [rows[index] for index in np.linspace(0, len(rows) - 1, count).astype(int)] + endings[: count // 3]
     return jax.tree.map(lambda *values: np.stack(values), *chosen)
+
+
+def outcomes(scenario, allies):
+    """The means and deviations of the return, the length and the win, with the `allies` against the script."""
+    env = HeuristicEnemySMAX(scenario=map_name_to_scenario(scenario))
+    script, size = jax.vmap(create_heuristic_policy(env._env, 0)), env.num_allies
+
+    def advance(carry, key):
+        (obs, state, memory, over), (action_key, step_key) = carry, jax.random.split(key)
+        if allies == "script":
+            seen = jnp.stack([obs[agent] for agent in env.agents])
+            action, memory = script(jax.random.split(action_key, size), memory, seen)
+        else:
+            masks = env.get_avail_actions(state)
+            action = jax.random.categorical(action_key, jnp.log(jnp.stack([masks[agent] for agent in env.agents])))
+        obs, state, reward, done, _ = env.step_env(step_key, state, dict(zip(env.agents, action, strict=True)))
+        won = state.state.unit_alive[:size].any() & ~state.state.unit_alive[size:].any()
+        return (obs, state, memory, over | done["__all__"]), jnp.array([reward["ally_0"], 1, won]) * ~over
+
+    def play(key):
+        keys = jax.random.split(key, env.max_steps + 2)
+        return jax.lax.scan(advance, (*env.reset(keys[0]), blank_memory(size), False), keys[1:])[1].sum(0)
+
+    games = np.float64(jax.lax.map(play, jax.random.split(jax.random.PRNGKey(0), WHOLE_GAMES), batch_size=250))
+    return {"games": WHOLE_GAMES, "mean": games.mean(0).round(4).tolist(), "deviation": games.std(0).round(4).tolist()}
+
+
+def blank_memory(units):
+    return jax.tree.map(lambda x: jnp.stack([jnp.asarray(x)] * units), get_heuristic_policy_initial_state())
 
 
 def main(folder):
@@ -96,6 +125,8 @@ def main(folder):
             starts = jax.vmap(env.reset)(jax.random.split(jax.random.PRNGKey(0), STARTS))[1]
             data |= {"start_positions": starts.unit_positions.astype(np.float16), "start_types": starts.unit_types}
         np.savez_compressed(folder / f"{'-'.join(filter(None, (scenario, variant)))}.npz", about=about, **data)
+    whole = {f"{name} {allies}": outcomes(name, allies) for name in ("3m", "2s3z") for allies in ("script", "random")}
+    (folder / "outcomes.json").write_text(json.dumps(whole) + "\n")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def on_devices(
         in_shardings=in_shardings,
         out_shardings=out_shardings,
         donate_argnums=donate,
-        compiler_options=_compiler_options(mesh.devices.flat[0].platform),
+        compiler_options=compiler_options(mesh.devices.flat[0].platform),
     )
 
 
@@ -100,7 +100,7 @@ def _host_memory() -> int:
         return installed
 
 
-def _compiler_options(platform: str) -> dict[str, Any]:
+def compiler_options(platform: str) -> dict[str, Any]:
     if platform != "cpu":
         return {}
     # These programs are a thousand small kernels, which run as fast at this level and compile in half the time.

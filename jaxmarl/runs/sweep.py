@@ -30,7 +30,7 @@ from jaxmarl.runs.command_line import parse, read_override, split
 from jaxmarl.runs.config import Config, compose, continued
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
 from jaxmarl.runs.plan import checked_learner
-from jaxmarl.runs.settings import FORMAT_VERSION, Cluster
+from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, Cluster
 from jaxmarl.runs.signals import stop_requests
 
 MAX_RUNS = 1000
@@ -127,7 +127,9 @@ class Sweep:
                 row |= {"trained": f"{summary['steps']:,}", "steps/s": f"{summary['steps_per_second']:,.0f}"}
             for opponent, result in summary.get("eval", {}).items():
                 name = display.headline(result)
-                row[f"{name.replace('_', ' ')} vs {opponent}"] = display.with_interval(result, name)
+                row[name.replace("_", " ") + f" vs {opponent}" * (opponent != ALONE)] = display.with_interval(
+                    result, name
+                )
             rows.append(row)
         columns = list(dict.fromkeys(column for row in rows for column in row))
         return display.table([columns, *([row.get(column, "") for column in columns] for row in rows)])

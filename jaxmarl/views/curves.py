@@ -15,7 +15,18 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from jaxmarl.options import InputError
 from jaxmarl.views.series import Series, Traces, combine, metric_names, read_runs
 
-OVERVIEW = ("eval/*/win_rate", "eval/*/score", "episode/return", "episode/length", "entropy", "value_loss", "kl")
+OVERVIEW = (
+    "eval/*/win_rate",
+    "eval/*/score",
+    "episode/return",
+    "episode/length",
+    "entropy",
+    "value_loss",
+    "kl",
+    "loss",
+    "value",
+    "epsilon",
+)
 MAX_PANELS = 60
 COLUMNS = 3
 

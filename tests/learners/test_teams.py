@@ -1,0 +1,194 @@
+"""The learners for teams of agents, on games whose answers are known."""
+
+from functools import cached_property
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxmarl
+from jaxmarl import InputError
+from jaxmarl.envs import Environment, Observation, Spec, TimeStep
+from jaxmarl.learners import ppo, qmix, replay
+from jaxmarl.learners.ppo.models import TeamModel
+from jaxmarl.options import options
+from jaxmarl.runs.config import compose
+
+KEY = jax.random.key(0)
+
+
+@options
+class Drip(Environment):
+    """Each of five steps pays 1. With `tagged`, all see the game's tag, their own number and the time."""
+
+    truncates: bool = True
+    tagged: bool = False
+    team_of: tuple[int, ...] = (0, 0, 0)
+    junk: float = 0.0  # what the last player sees once it is dead, which with `tagged` is from step 2
+
+    @cached_property
+    def spec(self):
+        return Spec(self.team_of, (), 2, 5, jax.eval_shape(lambda: self.reset(KEY)[1]))
+
+    def reset(self, key, params=None):
+        state = jnp.array([jax.random.uniform(key), 0])
+        return state, self.observe(state)
+
+    def observe(self, state):
+        players, teams = jnp.arange(len(self.team_of)), jnp.arange(max(self.team_of) + 1)
+        agents, world = (jnp.stack(jnp.broadcast_arrays(*state, each), -1) * self.tagged for each in (players, teams))
+        active = ~((players == players[-1]) & (state[1] >= 2) & self.tagged)
+        return Observation(
+            jnp.where(active[:, None], agents, self.junk), world, jnp.ones((len(players), 2), bool), active
+        )
+
+    def step(self, state, action, key):
+        state = state.at[1].add(1)
+        over, reward = state[1] >= 5, jnp.ones(len(self.team_of))
+        return state, TimeStep(self.observe(state), reward, over & (not self.truncates), over & self.truncates, {})
+
+
+def trained(learner, iterations, key=KEY):
+    def run(key):
+        def iterate(state, iteration):
+            *state, metrics = learner.step(*state, key, iteration)
+            return tuple(state), metrics
+
+        return jax.lax.scan(iterate, learner.init(key), jnp.arange(iterations))
+
+    (shared, local), metrics = jax.jit(run)(key)
+    return shared, local, metrics
+
+
+TWO_STEP = {
+    "qmix": ([[6.93, 6.93, 7.92, 7.92], [7, 7, 7, 7], [0, 1, 1, 8]], 0.1, 8),
+    # These are least-squares fits to noisy targets, and so keep moving a little.
+    "vdn": ([[6.93, 6.93, 6.435, 6.435], [7, 7, 7, 7], [-1.5, 2.5, 2.5, 6.5]], 0.6, 7),
+    "iql": ([[6.93, 6.93, 4.455, 4.455], [7, 7, 7, 7], [0.5, 0.5, 4.5, 4.5]], 0.6, 7),  # the first agent's
+}
+
+
+@pytest.mark.parametrize("algo", TWO_STEP)
+def test_the_two_step_game_comes_out_as_in_the_paper(algo):
+    config, (table, tolerance, earned) = compose({"algo": algo, "env": "two_step"}), TWO_STEP[algo]
+    env, learner = config.env, config.learner()
+    shared, _, metrics = trained(learner, config.run.steps // learner.steps_per_iteration)
+    assert metrics["updates"].total.sum() == 5000 - 30  # one for each episode, once a batch is stored
+    values = jax.jit(jax.vmap(lambda state: qmix.team_values(env, config.algo, shared.params, env.observe(state))))
+    np.testing.assert_allclose(values(jnp.arange(3))[..., 0].reshape(3, 4), table, atol=tolerance)
+
+    policy, (state, obs) = learner.policy(shared), env.reset(KEY)
+    memory = policy.initial_carry(())
+    for _ in range(2):
+        memory, action = jax.jit(policy.act)(memory, obs, KEY)
+        state, (obs, reward, terminated, *_) = env.step(state, action, KEY)
+    assert (reward.tolist(), terminated) == ([earned, earned], True)
+
+
+@pytest.mark.parametrize("truncates", [True, False])
+@pytest.mark.parametrize("algo", ["qmix", "mappo"])
+def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):
+    common = {"games": 2, "rollout_steps": 5, "gamma": 0.9, "hidden": 8, "recurrent": False, "optimizer": "adam"}
+    common |= {"lr": {"linear": [0.03, 0], "steps": 10_000}}
+    env = Drip(truncates=truncates)
+    if algo == "qmix":
+        config = qmix.Config(**common, buffer_size=8, batch_size=4, target_every=1, last_action=False, mixer_width=4)
+        value = trained(qmix.make(env, config), 1000)[2]["value"].value[-1]
+    else:
+        learner = ppo.make(env, ppo.Config(**common, minibatch=10, central_critic=True))
+        shared, games, _ = trained(learner, 1000)
+        value = jax.jit(learner.sample)(shared, games, KEY).value.mean()
+    assert value == pytest.approx(10, abs=0.1) if truncates else 2 < value < 4.1
+
+
+def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
+    """Greedy play with frozen weights: replayed, each step's chosen value must be its best value."""
+    env, sizes = Drip(tagged=True), {"games": 3, "rollout_steps": 7, "buffer_size": 7, "batch_size": 6, "hidden": 8}
+    config = qmix.Config(**sizes, mixer="vdn", lr=0, epsilon=0, gamma=1, prioritised=True, orthogonal=True)
+    learner = qmix.make(env, config)
+    shared, local, metrics = trained(learner, 5)
+    assert learner.replay_bytes == sum(leaf.nbytes for leaf in jax.tree.leaves(local.replay))
+    assert metrics["updates"].total.tolist() == [0, 3, 6, 3, 6]
+    episodes = replay.episodes_at(local.replay, replay.draw_uniformly(local.replay, KEY, 9))
+    assert (episodes.states[..., 1] == np.arange(6)).all()
+    assert (episodes.states[..., 0] == episodes.states[:, :1, 0]).all()
+    assert len(set(episodes.states[:, 0, 0].tolist())) == 9
+
+    networks = qmix.model.Networks(env, config)
+    obs = jax.vmap(jax.vmap(env.observe), 1)(episodes.states[:, :5])
+    action = np.int32(episodes.action).swapaxes(0, 1)
+    previous = np.concatenate([-np.ones_like(action[:1]), action[:-1]])
+    _, values = jax.jit(networks.values)(shared.params, networks.model.initial_carry(9), obs, previous)
+    assert (values.argmax(-1) == action).all()
+    assert 0 < action.mean() < 1
+
+    # Each episode has either the priority that it arrived with, or its own error.
+    errors = jax.jit(lambda: qmix.loss(shared.params, shared.params, networks.model, episodes, config)[1]["td_error"])()
+    priority = local.replay.priority.ravel()[replay.draw_uniformly(local.replay, KEY, 9)]
+    assert np.isclose(priority, errors, rtol=1e-4).sum() >= 6
+    assert shared.top_priority >= priority.max() > 0
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"recurrent": True, "share_parameters": False},
+        {"recurrent": True, "central_critic": True},
+        pytest.param({"recurrent": False}, marks=pytest.mark.slow),
+    ],
+)
+def test_ppo_replays_what_it_played_and_the_dead_change_nothing(settings):
+    config = ppo.Config(games=3, rollout_steps=7, minibatch=14, hidden=8, entropy_coef=0.1, lr=0.05, **settings)
+    results = []
+    for junk in (0.0, 1e6):
+        env = Drip(tagged=True, team_of=(0, 0, 1), junk=junk)
+        learner = ppo.make(env, config)
+
+        def run(key, learner=learner):
+            shared, games, _ = learner.step(*learner.init(key), key, 0)
+            return shared, learner.sample(shared, games, key)
+
+        results.append(jax.jit(run)(KEY))
+    (shared, batch), (other, _) = results
+    jax.tree.map(np.testing.assert_array_equal, shared, other)
+
+    logits, value = jax.jit(TeamModel(env.spec, config).replay)((), shared.params, batch.obs)
+    log_prob = np.take_along_axis(jax.nn.log_softmax(logits), batch.action[..., None], -1)[..., 0]
+    np.testing.assert_allclose(log_prob, batch.log_prob, atol=1e-5)
+    np.testing.assert_allclose(value, batch.value, atol=1e-5)
+    features = batch.obs.agents.features
+    assert (features[..., :2, 2] == np.arange(2)).all()
+    assert (features[..., 0, :2] == features[..., 1, :2]).all()
+    if config.recurrent:
+        assert (batch.obs.agents.first == (features[..., 0, 1] == 0)).all()
+
+
+def test_the_dead_do_not_count_in_the_advantages_statistics():
+    obs = Observation(None, None, None, jnp.array([True, True, False]))
+    batch = ppo.Batch(obs, None, None, None, jnp.array([1.0, 3.0, 1e6]), None)
+    assert ppo.training.prepared(batch, ppo.Config(), None).advantage[:2].tolist() == pytest.approx([-1, 1])
+
+
+@options
+class Continuous(Drip):
+    def observe(self, state):
+        return super().observe(state)._replace(mask=None)
+
+
+@pytest.mark.parametrize(
+    ("learner", "env", "settings", "message"),
+    [
+        (qmix, Continuous(), {}, "its actions are continuous"),
+        (ppo, Continuous(), {}, "its actions are continuous"),
+        (qmix, Drip(team_of=(0, 1)), {"mixer": "vdn"}, "VDN trains one team"),
+        (qmix, "arena", {}, "Use algo=ppo"),
+        (ppo, "arena", {"recurrent": True}, "algo.recurrent is for agents who see a flat vector"),
+        (ppo, "arena", {"central_critic": True, "network": {"privileged": False}}, "privileged=true"),
+        (ppo, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),
+        (ppo, Drip(), {"recurrent": True, "minibatch": 64}, "multiple of 256"),
+    ],
+)
+def test_a_pair_that_cannot_work_is_refused(learner, env, settings, message):
+    with pytest.raises(InputError, match=message):
+        learner.make(jaxmarl.make(env) if isinstance(env, str) else env, learner.Config(**settings))
