@@ -16,7 +16,10 @@ from jaxmarl.networks import layers
 from jaxmarl.networks.layers import Weights, Width
 from jaxmarl.options import Count, options
 
+UNROLL = 4  # steps of the GRU in one pass of its loop; on a CPU the whole update is then a quarter faster
+
 Depth = Annotated[Count, Field(le=8)]
+Inputs = Array | tuple[Array, ...]
 
 
 @options
@@ -41,26 +44,28 @@ class AgentNetwork(nn.Module):
     head_gain: float = 1.0  # scales the head's first weights
 
     @nn.compact
-    def __call__(self, carry: Array | None, inputs: Array, first: Array | None = None) -> tuple[Array | None, Array]:
+    def __call__(self, carry: Array | None, inputs: Inputs, first: Array | None = None) -> tuple[Array | None, Array]:
         """The memory afterwards, [B, P, hidden], and the outputs, [time, B, P, outputs].
 
-        `inputs` are [time, B, P, features]. The memory is wiped before each step that is `first`, bool [time, B].
+        `inputs` are [time, B, P, features], or several such to be read side by side. The memory is wiped before each
+        step that is `first`, bool [time, B].
         """
-        chex.assert_rank(inputs, 4)
-        count, ranks = max(self.ranks) + 1, np.resize(self.ranks, inputs.shape[2])
+        parts = inputs if isinstance(inputs, tuple) else (inputs,)
+        chex.assert_rank(parts, 4)
+        count, ranks = max(self.ranks) + 1, np.resize(self.ranks, parts[0].shape[2])
+        features = sum(part.shape[-1] for part in parts)
         if self.sizes.share_parameters:
-            labels = jnp.broadcast_to(np.eye(count, dtype=np.float32)[ranks], (*inputs.shape[:-1], count))
-            inputs = jnp.concatenate([inputs, labels], axis=-1)
-            weights = self.param("weights", layers.draw, self._layout(inputs.shape[-1]))
-            return _unroll(weights, carry, inputs, first)
+            weights = self.param("weights", layers.draw, self._layout(features + count))
+            # The one-hot labels are the last inputs, and each only picks a row of the kernel.
+            return _unroll(weights, carry, parts, first, weights["body"][0]["kernel"][features:][ranks])
 
         def draw_each(key: Array, layout: Weights) -> Weights:
             return jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, count))
 
-        weights = self.param("weights", draw_each, self._layout(inputs.shape[-1]))
+        weights = self.param("weights", draw_each, self._layout(features))
         if not np.array_equal(ranks, np.arange(count)):
             weights = jax.tree.map(lambda leaf: leaf[ranks], weights)
-        return jax.vmap(_unroll, (0, 1, 2, None), (1, 2))(weights, carry, inputs, first)
+        return jax.vmap(_unroll, (0, 1, 2, None), (1, 2))(weights, carry, parts, first)
 
     @nn.nowrap
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
@@ -79,11 +84,15 @@ class AgentNetwork(nn.Module):
         return layout | {"gru": {"input": gates, "memory": gates}} if sizes.recurrent else layout
 
 
-def _unroll(weights: Weights, carry: Array | None, inputs: Array, first: Array | None) -> tuple[Array | None, Array]:
-    # As plain matrices, which a CPU multiplies fastest.
-    time, *rows = inputs.shape[:-1]
-    x = inputs.reshape(time * math.prod(rows), -1)
-    for layer in weights["body"]:
+def _unroll(
+    weights: Weights, carry: Array | None, parts: Sequence[Array], first: Array | None, label: Array | float = 0.0
+) -> tuple[Array | None, Array]:
+    (time, *rows, _), (embed, *others) = parts[0].shape, weights["body"]
+    # Joining the parts would take as long as multiplying them.
+    kernels = jnp.split(embed["kernel"], np.cumsum([part.shape[-1] for part in parts]))
+    x = sum(part.reshape(-1, len(kernel)) @ kernel for part, kernel in zip(parts, kernels, strict=False))
+    x = jax.nn.relu(jnp.reshape(x, (time, *rows, -1)) + (embed["bias"] + label)).reshape(time * math.prod(rows), -1)
+    for layer in others:
         x = jax.nn.relu(layers.dense(layer, x))
     if carry is not None:
         if first is not None:
@@ -96,17 +105,16 @@ def _unroll(weights: Weights, carry: Array | None, inputs: Array, first: Array |
 def _gru(weights: Weights, memory: Array, x: Array, first: Array | None) -> tuple[Array, Array]:
     """PyTorch's GRU over `x`, [time x rows, hidden]. Only the product with the memory has to wait for its turn."""
 
-    def cell(memory: Array, now: tuple[Array, Array | None]) -> tuple[Array, Array]:
-        projected, wipe = now
+    def cell(memory: Array, now: tuple[list[Array], Array | None]) -> tuple[Array, Array]:
+        (x_reset, x_keep, x_new), wipe = now
         memory = memory if wipe is None else jnp.where(wipe[:, None], 0, memory)
-        x_reset, x_keep, x_new = jnp.split(projected, 3, axis=-1)
         m_reset, m_keep, m_new = jnp.split(layers.dense(weights["memory"], memory), 3, axis=-1)
         new = jnp.tanh(x_new + _sigmoid(x_reset + m_reset) * m_new)
         memory = new + _sigmoid(x_keep + m_keep) * (memory - new)
         return memory, memory
 
     projected = layers.dense(weights["input"], x).reshape(-1, len(memory), 3 * x.shape[-1])
-    memory, outputs = lax.scan(cell, memory, (projected, first))
+    memory, outputs = lax.scan(cell, memory, (jnp.split(projected, 3, axis=-1), first), unroll=UNROLL)
     return memory, outputs.reshape(x.shape)
 
 

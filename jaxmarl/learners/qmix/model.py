@@ -54,7 +54,7 @@ class Networks:
             ]
         return values.sum(-1, keepdims=True) if self.config.mixer == "vdn" else values
 
-    def _inputs(self, obs: Observation, previous: Array) -> Array:
-        if not self.config.last_action:
-            return obs.agents
-        return jnp.concatenate([obs.agents, previous[..., None] == jnp.arange(self.env.spec.actions)], axis=-1)
+    def _inputs(self, obs: Observation, previous: Array) -> tuple[Array, ...]:
+        return (
+            (obs.agents, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (obs.agents,)
+        )
