@@ -60,7 +60,7 @@ def _train(overrides: dict[str, Any]) -> None:
     began = time.perf_counter()
     from jaxmarl.runs import cluster, config
     from jaxmarl.runs.display import Display
-    from jaxmarl.runs.plan import Plan
+    from jaxmarl.runs.plan import Plan, replay_bytes
     from jaxmarl.runs.runner import Run
 
     resumed = _resumed_folder(overrides)
@@ -72,8 +72,8 @@ def _train(overrides: dict[str, Any]) -> None:
         Display(plan.total_steps, silent=not cluster.is_leader()) as display,
     ):
         display.note(f"Training {plan}, in {run.folder.path}")
-        if replay_bytes := plan.config.run.seeds * plan.learner.replay_bytes:
-            display.note(f"Replay will take {replay_bytes / 1e6:,.1f} MB.")
+        if size := replay_bytes(plan.config):
+            display.note(f"Replay will take {size / 1e6:,.{1 if size >= 1e6 else 3}f} MB.")
         for name, end in plan.config.early_schedules().items():
             display.note(f"The schedule of {name} ends at step {end:,}, and then holds its last value.")
         try:

@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from unittest import mock
 
 import jax
 import pytest
@@ -10,9 +11,12 @@ from helpers import TOY
 from jaxmarl import train
 from jaxmarl.runs.devices import compiler_options
 
-# Compiling is most of the tests' time, so all of them get the quick settings that the runner uses.
-os.environ["XLA_FLAGS"] = " ".join(f"--{name}={str(value).lower()}" for name, value in compiler_options("cpu").items())
 jax.config.update("jax_num_cpu_devices", 4)
+
+# Compiling is most of the tests' time, so this process uses the runner's quick settings. Its children do not.
+quick = [f"--{name}={str(value).lower()}" for name, value in compiler_options("cpu").items()]
+with mock.patch.dict(os.environ, XLA_FLAGS=" ".join([*quick, os.environ.get("XLA_FLAGS", "")])):
+    jax.devices()
 
 
 def pytest_configure(config):

@@ -10,7 +10,9 @@ from pathlib import Path
 import jax
 import numpy as np
 import orbax.checkpoint as ocp
+import pytest
 
+from jaxmarl.files import SCENARIOS, names_in
 from jaxmarl.runs import checkpoints
 
 ROOT = Path(__file__).parents[1]
@@ -19,6 +21,11 @@ TINY = DATA / "tiny"
 TOY = f"config={TINY / 'toy.yaml'}"
 TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 TRAIN_TOY = [sys.executable, str(ROOT / "tests/toys.py")]
+
+
+def each_environment(*quick):
+    """Parameters for every named environment, of which all but the `quick` ones are slow."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in quick)) for name in names_in(SCENARIOS)]
 
 
 def start(command, **options):

@@ -14,7 +14,7 @@ from jaxmarl.envs import Environment, Observation, Spec, TimeStep, registry
 from jaxmarl.learners import Learner, Mean, Policy, StepCount, categorical, rollout
 from jaxmarl.learners.schedules import Scheduled, value_at
 from jaxmarl.options import Count, InputError, Natural, options
-from jaxmarl.runs import config, sweep
+from jaxmarl.runs import algorithms, sweep
 from jaxmarl.runs.command_line import run_command
 
 
@@ -79,7 +79,7 @@ def make(env, settings, axis_name=None):
         def act(carry, obs, key):
             return carry, categorical.sample(categorical.log_probabilities(shared.logits, obs.mask), key)
 
-        return Policy(lambda *shape: (), act)
+        return Policy(lambda shape: (), act)
 
     def step(shared, local, key, iteration):
         actor = rollout.Actor(lambda *inputs: (*policy(shared).act(*inputs), ()), lambda *_: ())
@@ -99,7 +99,7 @@ def make(env, settings, axis_name=None):
 
 def register(set_item=operator.setitem):
     set_item(registry.GAMES, "higher", Higher)
-    set_item(config.ALGORITHMS, "toy", config.Algorithm(Settings, make, "algo.games"))
+    set_item(algorithms.ALGORITHMS, "toy", algorithms.Algorithm(Settings, make, "algo.games"))
 
 
 if __name__ == "__main__":

@@ -1,3 +1,2 @@
 defaults: [qmix, _self_]
 name: iql
-mixer: iql

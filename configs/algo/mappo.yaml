@@ -1,3 +1,2 @@
 defaults: [ppo, _self_]
 name: mappo
-central_critic: true

@@ -1,3 +1,2 @@
 defaults: [qmix, _self_]
 name: vdn
-mixer: vdn

@@ -53,9 +53,12 @@ class Versus(Environment):
         return self.env.action_names
 
     def reset(self, key: Array, params: Any = None, seat: Array | None = None) -> tuple[VersusState, Observation]:
-        """A new game, in which the caller plays the home team, or else team `seat`, or else a random one."""
+        """A new game, in which the caller plays team `seat`; by default the home team, or else a random one."""
         game_key, seat_key = jax.random.split(key)
-        seat = seat if self.env.home_team is None else jnp.int32(self.env.home_team)
+        if self.env.home_team is not None:
+            if seat is not None:
+                raise InputError("In this game the caller always plays the home team. Leave out the seat.")
+            seat = jnp.int32(self.env.home_team)
         seat = jax.random.randint(seat_key, (), 0, 2) if seat is None else jnp.asarray(seat, jnp.int32)
         game, obs = self.env.reset(game_key, params)
         return VersusState(game, self.env.scripts[self.opponent].initial_memory, seat), self._view(obs, seat)

@@ -14,7 +14,7 @@ _WORD = 2**30
 class Policy(NamedTuple):
     """A way to play, as pure functions. Observations and actions may have any leading batch axes."""
 
-    # (batch shape, players=P) -> the memory at the start of an episode. Give `players` to play more or fewer teams
+    # batch shape -> the memory at the start of an episode. If it takes `players`, it can play more or fewer teams
     initial_carry: Callable[..., Any]
     act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
 
@@ -74,4 +74,3 @@ class Learner(NamedTuple):
     # The two halves of `step`, for inspection: what it would learn from, and its raw gradient over all devices.
     sample: Callable[[Any, Any, Array], Any]  # (shared, local, key) -> batch [B, ...]
     gradient: Callable[[Any, Any], Any]  # (shared, batch) -> the gradient, before clipping and the optimiser
-    replay_bytes: int = 0  # of `local`, over all devices

@@ -39,4 +39,4 @@ def lambda_returns(reward: Array, next_value: Array, ended: Array, gamma: ArrayL
     """TD(lambda): the n-step returns, averaged with weights that fall by `lam`."""
     chex.assert_equal_shape([reward, next_value, ended])
     onward = jnp.where(ended, 0.0, lam).at[-1].set(0.0)
-    return discounted_sum(reward + gamma * (1 - onward) * next_value, gamma * onward)
+    return discounted_sum(reward + gamma * (1 - onward) * next_value, onward * gamma)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import chex
 import flax.linen as nn
@@ -35,7 +35,7 @@ class AgentNetwork(nn.Module):
     """Runs P players through time. `ranks` gives each one's place in its team, which picks its weights or its label.
 
     Given more or fewer players than there are `ranks`, they repeat or are cut off. So weights that were trained on
-    one team can play both, and the reverse.
+    both teams can play one, and where the sides are interchangeable, the reverse.
     """
 
     outputs: int
@@ -66,6 +66,14 @@ class AgentNetwork(nn.Module):
         if not np.array_equal(ranks, np.arange(count)):
             weights = jax.tree.map(lambda leaf: leaf[ranks], weights)
         return jax.vmap(_unroll, (0, 1, 2, None), (1, 2))(weights, carry, parts, first)
+
+    @nn.nowrap
+    def step(self, params: Any, carry: Array | None, inputs: Inputs) -> tuple[Array | None, Array]:
+        """One step, with any batch axes: the memory, [..., P, hidden], and the outputs, [..., P, outputs]."""
+        players = jax.tree.leaves(inputs)[0].shape[:-1]
+        carry, inputs = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[-2:]), (carry, inputs))
+        results = self.apply({"params": params}, carry, jax.tree.map(lambda leaf: leaf[None], inputs))
+        return jax.tree.map(lambda leaf: leaf.reshape(*players, -1), results)
 
     @nn.nowrap
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:

@@ -21,7 +21,7 @@ class MonotonicMixer(nn.Module):
     def __call__(self, values: Array, world: Array) -> Array:
         chex.assert_equal_shape_prefix([values, world], values.ndim - 1)
         *batch, agents = values.shape
-        weights = self.param("weights", layers.draw, self._layout(world.shape[-1], agents))
+        weights = self.param("weights", _draw_joined, self._layout(world.shape[-1], agents))
         # The four hypernetworks' first layers all read the world, and so are one product.
         first = layers.dense(weights["first"], world.reshape(-1, world.shape[-1]))
         b1, *hidden = jnp.split(first, [self.width, 2 * self.width, 2 * self.width + self.hyper_width], axis=-1)
@@ -34,11 +34,16 @@ class MonotonicMixer(nn.Module):
     def _layout(self, features: int, agents: int) -> Weights:
         dense = layers.orthogonal_layout if self.orthogonal else layers.dense_layout
         return {
-            "first": dense(features, 2 * (self.width + self.hyper_width)),
+            "first": [dense(features, width) for width in (self.width, self.width, self.hyper_width, self.hyper_width)],
             "w1": dense(self.hyper_width, agents * self.width),
             "w2": dense(self.hyper_width, self.width),
             "b2": dense(self.width, 1),
         }
+
+
+def _draw_joined(key: Array, layout: Weights) -> Weights:
+    weights = layers.draw(key, layout)
+    return weights | {"first": jax.tree.map(lambda *parts: jnp.concatenate(parts, axis=-1), *weights["first"])}
 
 
 def mix(values: Array, w1: Array, b1: Array, w2: Array, b2: Array) -> Array:
@@ -46,5 +51,7 @@ def mix(values: Array, w1: Array, b1: Array, w2: Array, b2: Array) -> Array:
 
     `values` are [..., P], `w1` is [..., P, width], `b1` and `w2` are [..., width], and `b2` is [...].
     """
-    hidden = jax.nn.elu(jnp.sum(values[..., None] * jnp.abs(w1), axis=-2) + b1)
+    # Agent by agent, since a CPU is slow to sum over a middle axis.
+    terms = zip(jnp.unstack(values, axis=-1), jnp.unstack(w1, axis=-2), strict=True)
+    hidden = jax.nn.elu(sum((value[..., None] * jnp.abs(row) for value, row in terms), b1))
     return jnp.sum(hidden * jnp.abs(w2), axis=-1) + b2

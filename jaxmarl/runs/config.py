@@ -1,19 +1,17 @@
 """A run's settings: composed from layers of plain data, then checked into frozen dataclasses."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import hydra
-from omegaconf import OmegaConf
+from typing import Any
 
 from jaxmarl.envs import Environment, Versus, registry
-from jaxmarl.files import CONFIGS, is_schedule, is_yaml_path, merge, names_in, nested, read_yaml, user_path
-from jaxmarl.learners import Learner, ppo, qmix, schedules
+from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
+from jaxmarl.learners import Learner, schedules
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
+from jaxmarl.runs import recipes
+from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm, family_of, handed_over
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings
 
@@ -21,18 +19,6 @@ SECTIONS = ("algo", "env")
 COMMAND_ONLY = ("config", "resume")
 PRESET = "preset"
 FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
-
-
-class Algorithm(NamedTuple):
-    config: type  # an `@options` class with `check(spec, devices)`
-    make: Callable[..., Learner]
-    sizes: str  # the settings to lower when memory is short
-    family: str | None = None  # the algorithm whose recipes it starts from
-
-
-_PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
-_QMIX = Algorithm(qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix")
-ALGORITHMS = {"ppo": _PPO, "mappo": _PPO, "qmix": _QMIX, "vdn": _QMIX, "iql": _QMIX}
 
 
 @dataclass(frozen=True)
@@ -53,8 +39,20 @@ class Config:
     def eval_opponents(self) -> tuple[str, ...]:
         return self.run.eval.opponents or (self.game.default_opponent if self.game.spec.teams > 1 else ALONE,)
 
+    @property
+    def algorithm(self) -> Algorithm:
+        return ALGORITHMS[self.algo_name]
+
     def learner(self, axis_name: str | None = None) -> Learner:
-        return ALGORITHMS[self.algo_name].make(self.env, self.algo, axis_name)
+        return self.algorithm.make(self.env, self.algo, axis_name)
+
+    def check_plays_either_side(self) -> None:
+        """Refuse to make an opponent of a policy that knows only the home side: it would be lost on the other."""
+        if self.game.home_team is not None and self.opponent is not None:
+            raise InputError(
+                f"A policy that was trained against '{self.opponent}' has played only one side of {self.env_name}, and "
+                "cannot be the opponent. Train it with env.opponent=self, or play against a script."
+            )
 
     def early_schedules(self) -> dict[str, int]:
         """The settings whose schedules end before the run does, and the steps at which they do."""
@@ -76,22 +74,19 @@ class Config:
 def compose(overrides: Mapping[str, Any]) -> Config:
     """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`."""
     given = _given(overrides)
-    preset = _preset(given.pop(PRESET, None))
+    preset = {} if (name := given.pop(PRESET, None)) is None else recipes.read_preset(name)
+    if preset and "format_version" in given:
+        raise InputError("A run's config.yaml holds every setting, and leaves a preset nothing. Give only one.")
     given = merge({section: {"name": preset[section]["name"]} for section in SECTIONS if preset}, given)
-    algo, env = (_name(given, section) for section in SECTIONS)
-    if preset and (algo not in ALGORITHMS or ALGORITHMS[algo].family != ALGORITHMS[preset["algo"]["name"]].family):
-        raise InputError(f"That preset is for algo={preset['algo']['name']}. Leave out algo={algo}, or the preset.")
-    if algo not in ALGORITHMS:
-        raise unknown("algorithm", algo, ALGORITHMS)
+    algo, env = _algorithm_name(given), _name(given, "env")
     if "format_version" in given and "game" in given["env"]:
         # A run's config.yaml is complete, and the file that once described its environment may be gone.
-        if preset:
-            raise InputError("A run's config.yaml holds every setting, and leaves a preset nothing. Give only one.")
         return check(given)
     base, changes = registry.resolve(env)
     scenario = registry.scenario(base)
-    tuned = [preset] if preset else [_layer(f"recipe={name}") for name in _recipes(algo, scenario["game"], base)]
-    return check(reduce(merge, [_layer(f"algo={algo}"), {"env": scenario}, *tuned, {"env": changes}, given]))
+    game = scenario["game"]
+    library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
+    return check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
 
 
 def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
@@ -120,15 +115,18 @@ def check(data: Mapping[str, Any]) -> Config:
     version = run.pop("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise InputError(f"These settings have format {version}, and this version reads {FORMAT_VERSION}. Upgrade it.")
-    algo_name, env_name = (_name(run, section) for section in SECTIONS)
-    if algo_name not in ALGORITHMS:
-        raise unknown("algorithm", algo_name, ALGORITHMS)
+    algo_name, env_name = _algorithm_name(run), _name(run, "env")
     algo, env = ({key: value for key, value in run.pop(section).items() if key != "name"} for section in SECTIONS)
     settings = build(RunSettings, run, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))
     opponent = env.pop("opponent", None)
+    algorithm = ALGORITHMS[algo_name]
+    learning: Any = build(algorithm.config, {**algorithm.fixed, **schedules.spanning(algo, settings.steps)}, "algo.")
+    for key, value in algorithm.fixed.items():
+        if getattr(learning, key) != value:
+            raise InputError(f"algo={algo_name} means algo.{key}={value}. Leave that setting out, or change algo.")
     return Config(
         algo_name=algo_name,
-        algo=build(ALGORITHMS[algo_name].config, schedules.spanning(algo, settings.steps), "algo."),
+        algo=learning,
         env_name=env_name,
         game=registry.from_options(env, "env."),
         opponent=registry.script_name(opponent),
@@ -142,12 +140,23 @@ def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
     if "config" not in overrides:
         return typed
     written = _read_settings(user_path(str(overrides["config"])))
-    for section in SECTIONS:
-        # A saved run's section spells out its algorithm or environment as it was, and says nothing about another.
-        is_named = "format_version" in written and "name" in typed.get(section, {})
-        if is_named and (is_yaml_path(name := _name(typed, section)) or name != _name(written, section)):
-            del written[section]
-    return merge(written, typed)
+    return merge(_moved(written, typed) if "format_version" in written else written, typed)
+
+
+def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """What a run's `saved` settings still say, once another algorithm or environment may have been `typed`."""
+    old_algo, old_env, game = _name(saved, "algo"), _name(saved, "env"), saved["env"].get("game")
+    algo, env = (_name(typed if "name" in typed.get(section, {}) else saved, section) for section in SECTIONS)
+    if "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env):
+        del saved["env"]
+        if registry.scenario(registry.resolve(env)[0])["game"] != game:
+            saved = merge(saved, {"eval": {"opponents": None}, "stop": {"metric": None, "target": None}})
+    if family_of(algo) == family_of(old_algo):
+        return handed_over(saved, old_algo, algo)
+    del saved["algo"]
+    if "env" in saved and algo in ALGORITHMS:
+        saved["algo"] = recipes.tuned(algo, str(game), old_env)["algo"]
+    return saved
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -176,27 +185,15 @@ def _name(settings: Mapping[str, Any], section: str) -> str:
         build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))
         raise InputError(f"No {section}= is given. Name an algorithm and an environment, as in: algo=ppo env=arena")
     name = str(values["name"])
+    if section == "algo":
+        return ALIASES.get(lower_case(name), lower_case(name))
     return name if is_yaml_path(name) else lower_case(name)
 
 
-def _preset(name: Any) -> dict[str, Any]:
-    if name is None:
-        return {}
-    if (name := lower_case(str(name))) not in names_in(CONFIGS / PRESET):
-        raise unknown(PRESET, name, names_in(CONFIGS / PRESET))
-    return _with_names(read_yaml(CONFIGS / PRESET / f"{name}.yaml", groups=SECTIONS))
-
-
-def _recipes(algo: str, game: str, env: str) -> list[str]:
-    """Those that apply, the most general first: for the game before one of its tasks, and for the family likewise."""
-    pairs = dict.fromkeys(product((game, env), (ALGORITHMS[algo].family or algo, algo)))
-    return [f"{learner}/{task}" for task, learner in pairs if task in names_in(CONFIGS / "recipe" / learner)]
-
-
-def _layer(choice: str) -> Any:
-    """One layer at a time, because Hydra would merge two schedules into one."""
-    with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
-        return OmegaConf.to_container(hydra.compose("train", [choice]))
+def _algorithm_name(settings: Mapping[str, Any]) -> str:
+    if (name := _name(settings, "algo")) not in ALGORITHMS:
+        raise unknown("algorithm", name, ALGORITHMS)
+    return name
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,5 +1,6 @@
 """Playing a fixed number of whole games against an opponent: as the home team, or half from each seat."""
 
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -124,7 +125,9 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
     else:
         env = versus = Versus(game, opponent)
         ours = jnp.ones((count, versus.spec.players), bool)
-        state, obs = jax.vmap(lambda key, seat: versus.reset(key, seat=seat))(map_keys, seat)
+        state, obs = jax.vmap(lambda key, seat: versus.reset(key, seat=seat))(
+            map_keys, seat if game.home_team is None else None
+        )
     step = jax.jit(jax.vmap(env.step))
 
     def advance(carry: Any) -> Any:
@@ -138,7 +141,7 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
     action = jnp.zeros(obs.active.shape, jnp.int32)
     names = ["return", "length", *step.eval_shape(state, action, map_keys)[1].info]
     zeros = {name: jnp.zeros(ours.shape, jnp.float32) for name in names}
-    start = (jnp.int32(0), state, obs, policy.initial_carry((count,), env.spec.players), jnp.zeros(count, bool), zeros)
+    start = (jnp.int32(0), state, obs, _blank_memory(policy, (count,), env.spec.players), jnp.zeros(count, bool), zeros)
     *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
 
@@ -152,7 +155,13 @@ def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
         their_carry, their_action = rival.act(carry[1], _shown(obs, ~ours), their_key)
         return (our_carry, their_carry), select(ours, our_action, their_action)
 
-    return Policy(lambda *shape: (policy.initial_carry(*shape), rival.initial_carry(*shape)), act)
+    return Policy(lambda shape: tuple(_blank_memory(each, shape, ours.shape[1]) for each in (policy, rival)), act)
+
+
+def _blank_memory(policy: Policy, shape: tuple[int, ...], players: int) -> Any:
+    """A policy may have been trained on one team and now play two, or the reverse."""
+    adapts = "players" in inspect.signature(policy.initial_carry).parameters
+    return policy.initial_carry(shape, players=players) if adapts else policy.initial_carry(shape)
 
 
 def _shown(obs: Observation, matters: Array) -> Observation:

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from jax.sharding import Mesh
 
+from jaxmarl.envs.registry import SELF
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
-from jaxmarl.runs.config import ALGORITHMS, Config
+from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
 from jaxmarl.runs.settings import Stopping
 
@@ -31,8 +32,7 @@ class Plan:
         """This starts JAX, and joins the run's other processes."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
-        copies = config.run.seeds + (config.run.seeds > 1)  # the seed whose turn it is works on a copy
-        devices.check_room(copies * learner.replay_bytes // mesh.size, mesh, memory_settings(config))
+        devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
         opponents = {name: name for name in config.eval_opponents}
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.game, opponents, learner.policy, mesh, batch)
@@ -55,6 +55,8 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     settings = config.run
     trackers.check_installed(settings.log)
     check_opponents(config.eval_opponents, config.game)
+    if SELF in config.eval_opponents:
+        config.check_plays_either_side()
     config.algo.check(config.env.spec, device_count)
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
@@ -74,9 +76,14 @@ def stop_metric(config: Config) -> str:
     return metric
 
 
+def replay_bytes(config: Config) -> int:
+    copies = config.run.seeds + (config.run.seeds > 1)  # the seed whose turn it is works on a copy
+    return copies * config.algorithm.replay_bytes(config.env, config.algo)
+
+
 def memory_settings(config: Config) -> str:
     """The ones to lower when memory is short."""
-    return "seeds, " * (config.run.seeds > 1) + ALGORITHMS[config.algo_name].sizes
+    return "seeds, " * (config.run.seeds > 1) + config.algorithm.sizes
 
 
 def _mesh_for(config: Config) -> Mesh:

@@ -14,6 +14,7 @@ from jax.sharding import Mesh
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs import Environment, Observation
+from jaxmarl.envs.registry import SELF
 from jaxmarl.files import merge, user_path
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options
 from jaxmarl.runs import checkpoints, config, devices
@@ -50,9 +51,10 @@ def load(run: str | Path, *, step: int | None = None, seed: int | None = None) -
     return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
 
 
-def _opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str, Opponent]:
-    """The opponents in `game` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
+def _opponents(names: Sequence[str], trained: Config, mesh: Mesh) -> dict[str, Opponent]:
+    """The opponents for `trained` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
     found: dict[str, Opponent] = {}
+    game = trained.game
     for name in names:
         if (
             game.spec.teams > 1
@@ -60,8 +62,11 @@ def _opponents(names: Sequence[str], game: Environment, mesh: Mesh) -> dict[str,
             and (os.sep in name or os.path.isdir(name))
         ):
             theirs = _Checkpoint.find(name).playing(game)
+            theirs.config.check_plays_either_side()
             found[name] = Rival(theirs.config.learner().policy, theirs.shared(mesh))
         else:
+            if lower_case(name) == SELF:
+                trained.check_plays_either_side()
             found[lower_case(name)] = lower_case(name)
     return found
 
@@ -89,7 +94,7 @@ def evaluate(request: Request) -> tuple[int, Results]:
     checkpoint = _Checkpoint.find(request.run, request.step)
     checkpoint = checkpoint.playing(config.check(merge(checkpoint.config.as_data(), {"env": request.env or {}})).game)
     trained, mesh = checkpoint.config, devices.mesh_of(devices.start(request.devices))
-    against = _opponents(request.opponent or trained.eval_opponents, trained.game, mesh)
+    against = _opponents(request.opponent or trained.eval_opponents, trained, mesh)
     batch = min(trained.run.eval.batch, request.episodes)
     evaluator = Evaluator(trained.game, against, trained.learner().policy, mesh, batch)
     results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
@@ -127,10 +132,10 @@ class _Checkpoint:
         return int(self.path.name)
 
     def playing(self, game: Environment) -> "_Checkpoint":
-        for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="nothing"):
+        for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="missing"):
             if learned != offered:
                 raise InputError(
-                    f"{self.path} was trained with other actions: its '{learned}' would be '{offered}' in this game. "
+                    f"{self.path} was trained with other actions: one that was '{learned}' is '{offered}' here. "
                     "Keep the actions as they were in training."
                 )
         if game == self.config.game:

@@ -127,9 +127,8 @@ class Sweep:
                 row |= {"trained": f"{summary['steps']:,}", "steps/s": f"{summary['steps_per_second']:,.0f}"}
             for opponent, result in summary.get("eval", {}).items():
                 name = display.headline(result)
-                row[name.replace("_", " ") + f" vs {opponent}" * (opponent != ALONE)] = display.with_interval(
-                    result, name
-                )
+                column = name.replace("_", " ") + f" vs {opponent}" * (opponent != ALONE)
+                row[column] = display.with_interval(result, name)
             rows.append(row)
         columns = list(dict.fromkeys(column for row in rows for column in row))
         return display.table([columns, *([row.get(column, "") for column in columns] for row in rows)])

@@ -36,7 +36,9 @@ def overview(runs: Mapping[str, Traces]) -> list[str]:
     names = metric_names(runs)
     if not any(any(trace.values()) for traces in runs.values() for trace in traces.get("episode/return", [])):
         names = [name for name in names if name != "episode/return"] or names
-    return ([name for pattern in OVERVIEW for name in fnmatch.filter(names, pattern)] or names)[: 2 * COLUMNS]
+    is_judged = any(fnmatch.filter(names, pattern) for pattern in OVERVIEW[:2])
+    patterns = OVERVIEW if is_judged else ("eval/*/return", *OVERVIEW)
+    return ([name for pattern in patterns for name in fnmatch.filter(names, pattern)] or names)[: 2 * COLUMNS]
 
 
 def draw_overview(paths: Sequence[Path], out: Path) -> None:

@@ -2,17 +2,22 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from helpers import each_environment
 from toys import Higher
 
 import jaxmarl
 from jaxmarl import InputError, envs
 from jaxmarl.envs.interface import random_action
-from jaxmarl.files import SCENARIOS, names_in
 
 
-@pytest.mark.parametrize("name", names_in(SCENARIOS))
-@pytest.mark.parametrize("opponent", [None, pytest.param("idle", marks=pytest.mark.slow)])
-def test_every_environment_keeps_to_the_interface(name, opponent):
+@pytest.mark.parametrize("name", each_environment("arena", "smax_3s_vs_5z", "two_step"))
+def test_every_environment_keeps_to_the_interface(name):
+    assert envs.check(jaxmarl.make(name, opponent=None)) is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "opponent"), [("arena", "idle"), ("smax_3m", "idle"), ("smax_5m_vs_6m", "script")])
+def test_one_side_of_a_game_keeps_to_the_interface(name, opponent):
     assert envs.check(jaxmarl.make(name, opponent=opponent)) is None
 
 

@@ -155,7 +155,7 @@ def test_the_gradient_is_the_plain_loops_and_padding_does_not_reach_it():
 @pytest.mark.parametrize(("tau", "every"), [(1.0, 3), (0.25, 1)])
 def test_the_target_moves_when_it_is_due(tau, every):
     params, _, episodes, _ = problem()
-    config = qmix.Config(tau=tau, target_every=every, lr=0.1, priority_eps=100)
+    config = qmix.Config(tau=tau, target_every=every, lr=0.1, prioritised=True, priority_eps=100)
     update = jax.jit(lambda weights: qmix.update(weights, model(), episodes, config))
     weights = jax.device_get(qmix.init_weights(params, config))
     for number in range(1, 8):

@@ -108,7 +108,7 @@ def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
     config = qmix.Config(**sizes, mixer="vdn", lr=0, epsilon=0, gamma=1, prioritised=True, orthogonal=True)
     learner = qmix.make(env, config)
     shared, local, metrics = trained(learner, 5)
-    assert learner.replay_bytes == sum(leaf.nbytes for leaf in jax.tree.leaves(local.replay))
+    assert qmix.replay_bytes(env, config) == sum(leaf.nbytes for leaf in jax.tree.leaves(local.replay))
     assert metrics["updates"].total.tolist() == [0, 3, 6, 3, 6]
     episodes = replay.episodes_at(local.replay, replay.draw_uniformly(local.replay, KEY, 9))
     assert (episodes.states[..., 1] == np.arange(6)).all()

@@ -3,13 +3,15 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import TRAIN, run
+from helpers import TRAIN, each_environment, run
 
 import jaxmarl
 from jaxmarl import InputError, train
+from jaxmarl.envs.registry import GAMES
 from jaxmarl.files import CONFIGS, SCENARIOS, names_in, to_yaml
+from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.command_line import parse
-from jaxmarl.runs.config import ALGORITHMS, compose
+from jaxmarl.runs.config import compose
 
 CLEAN = "algo:\n  name: ppo\n  lr: 0.001\n  clip_value: false\nenv: arena\nsteps: 25000000\nlog:\n  tensorboard: true\n"
 TYPED = """# mine
@@ -34,7 +36,7 @@ def from_file(content):
 
 
 @pytest.mark.parametrize("algo", list(ALGORITHMS))
-@pytest.mark.parametrize("env", names_in(SCENARIOS))
+@pytest.mark.parametrize("env", each_environment("arena", "smax_3m", "two_step"))
 def test_every_pair_composes_and_its_saved_settings_come_back(algo, env):
     data = settings(f"algo={algo}", f"env={env}")
     assert from_file(to_yaml(data)) == data
@@ -43,7 +45,40 @@ def test_every_pair_composes_and_its_saved_settings_come_back(algo, env):
 def test_every_recipe_is_for_a_pair_that_exists():
     recipes = [(path.parent.name, path.stem) for path in CONFIGS.glob("recipe/*/*.yaml")]
     assert recipes
-    assert all(algo in ALGORITHMS and env in names_in(SCENARIOS) for algo, env in recipes)
+    assert all(algo in ALGORITHMS and env in (*names_in(SCENARIOS), *GAMES) for algo, env in recipes)
+
+
+def test_a_relative_and_an_untuned_scenario_start_from_the_nearest_recipes():
+    qmix, vdn = (settings(f"algo={algo}", "env=two_step")["algo"] for algo in ("qmix", "vdn"))
+    assert (qmix["mixer_width"], vdn) == (8, qmix | {"name": "vdn", "mixer": "vdn", "mixer_width": 32})
+    general, tuned = (settings("algo=qmix", f"env={env}") for env in ("smax_8m", "smax_3m"))
+    assert (general["algo"]["optimizer"], general["algo"]["recurrent"], general["env"]["normalize_state"]) == (
+        "adam",
+        True,
+        True,
+    )
+    assert (tuned["algo"]["optimizer"], tuned["algo"]["recurrent"]) == ("adam", False)
+    assert settings("algo=IPPO", "env=smax_3m") == settings("algo=ppo", "env=smax_3m")
+
+
+def test_a_preset_replaces_the_recipes_and_yields_to_the_user():
+    data = settings("preset=QMIX_smac", "algo=iql", "env=smax_3m", "algo.lr=1e-3")
+    assert [data["algo"][key] for key in ("mixer", "optimizer", "recurrent", "lr")] == ["iql", "rmsprop", True, 1e-3]
+    assert (data["env"]["allies"], data["eval"]["opponents"]) == (["marine"] * 3, ["script"])
+
+
+def test_a_saved_config_with_another_algorithm_or_game():
+    Path("saved.yaml").write_text(to_yaml(settings("algo=vdn", "env=smax_3m", "algo.lr=0.25", "stop.target=0.5")))
+    for algo in ("qmix", "iql"):
+        moved = settings("config=saved.yaml", f"algo={algo}")["algo"]
+        assert (moved["mixer"], moved["lr"]) == (algo, 0.25)
+    mappo = settings("config=saved.yaml", "algo=mappo", "steps=1e6")["algo"]
+    assert mappo == settings("algo=mappo", "env=smax_3m", "steps=1e6")["algo"]
+    assert mappo["central_critic"]
+    elsewhere = settings("config=saved.yaml", "env=two_step")
+    assert (elsewhere["eval"]["opponents"], elsewhere["stop"]["target"]) == (["default"], None)
+    with pytest.raises(InputError, match="Give only one"):
+        settings("config=saved.yaml", "env=smax_8m", "preset=qmix_smac")
 
 
 def test_later_layers_win():
@@ -146,6 +181,19 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
         ("cluster.rank=0", "Give all of cluster.coordinator"),
         ("cluster.coordinator=node1", "host:port"),
         ("cluster.coordinator=127.0.0.1:1 cluster.processes=2 cluster.rank=2", "ranks count from 0 to 1"),
+        ("preset=qmix", "Unknown preset 'qmix'. Did you mean 'qmix_smac'?"),
+        ("preset=qmix_smac", "is for qmix on smax, not for ppo on codecraft"),
+        ("preset=qmix_smac algo=qmx", "Did you mean 'qmix'?"),
+        ("algo=qmix", "Use algo=ppo"),
+        ("algo=vdn env=smax_3m algo.mixer=qmix", "algo=vdn means algo.mixer=vdn"),
+        ("algo=vdn env=smax_3m algo.mixer_width=8", "are for QMIX's mixer"),
+        ("algo=qmix env=smax_3m algo.priority_beta=0.5", "add algo.prioritised=true"),
+        ("algo=qmix env=smax_3m algo.n_steps=3", "add algo.td_lambda=0"),
+        ("algo=qmix env=smax_3m env.opponent=self", "QMIX trains one team"),
+        ("algo=qmix env=smax_3m algo.buffer_size=1e10", "GB. Lower algo.buffer_size"),
+        ("env=smax_3m eval.opponents=self", "has played only one side"),
+        ("env=smax_3m stop.target=75", "a share from 0 to 1"),
+        ("env=two_step eval.opponents=random", "This game has one team"),
         ("--steps 5", "Write settings as key=value"),
         ("hydra/launcher=submitit_slurm", "Add -m"),
     ],

@@ -13,11 +13,15 @@ from jax.sharding import PartitionSpec
 import jaxmarl
 from jaxmarl import train
 from jaxmarl.runs import devices
-from jaxmarl.runs.config import ALGORITHMS, compose
+from jaxmarl.runs.algorithms import ALGORITHMS
+from jaxmarl.runs.config import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
 
-pytestmark = pytest.mark.parametrize("algo", list(ALGORITHMS))
+NEAR_TWINS = ("vdn", "iql")  # of QMIX
+pytestmark = pytest.mark.parametrize(
+    "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo in NEAR_TWINS)) for algo in ALGORITHMS]
+)
 SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, for one compilation
 
 
@@ -51,7 +55,7 @@ def test_replicas_stay_identical(algo):
 def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     _, program = compiled(algo)
     program.start()
-    assert len(set(blocks(program.local.state))) == 8
+    assert len(set(blocks(getattr(program.local, "games", program.local).state))) == 8
 
     # From one state everywhere, only the keys can make a difference.
     shared, local = jax.device_get((program.shared, program.local))
@@ -116,5 +120,6 @@ def test_a_checkpoint_continues_on_another_number_of_devices(algo, before, after
     train.main(["resume=a", f"steps={2 * steps}", f"devices={after}"])
     assert len(summary("a")["devices"]) == after
     # The rate is zero by now, so the weights must be the very ones that were saved.
-    weights = [saved_state("a", step)["shared"]["params"] for step in (steps, 2 * steps)]
+    shared = [saved_state("a", step)["shared"] for step in (steps, 2 * steps)]
+    weights = [each.get("weights", each)["params"] for each in shared]
     jax.tree.map(np.testing.assert_array_equal, *weights)

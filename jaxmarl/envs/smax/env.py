@@ -1,7 +1,7 @@
 """SMAX as an environment."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal
 
 import chex
@@ -71,7 +71,11 @@ class Smax(Environment):
         return state, self.observe(state)
 
     def observe(self, state: State) -> Observation:
-        return games_last(self._observe, state.units)
+        # Each team apart, so that where only one is wanted the compiler can drop the other.
+        *allies, ally_world = games_last(partial(self._view, len(self.allies)), state.units)
+        *enemies, enemy_world = games_last(partial(self._view, len(self.enemies)), reversed_units(state.units))
+        agents, mask = _joined(allies, enemies)
+        return Observation(agents, jnp.stack([ally_world, enemy_world]), mask, state.units.alive)
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         jitter = jax.random.uniform(key, state.units.x.shape, jnp.float32, *combat.JITTER)
@@ -89,18 +93,12 @@ class Smax(Environment):
     def _sizes(self) -> tuple[int, int]:
         return len(self.allies), len(self.enemies)
 
-    def _observe(self, units: Units) -> Observation:
-        def view(units: Units, size: int) -> tuple[Array, Array, Array]:
-            return (
-                observation.features(units, size, self.see_enemy_actions),
-                observation.legal_actions(units, size, FIRST_ATTACK + max(self._sizes)),
-                observation.world(units, size, self.normalize_state),
-            )
-
-        *allies, ally_world = view(units, len(self.allies))
-        *enemies, enemy_world = view(reversed_units(units), len(self.enemies))
-        agents, mask = _joined(allies, enemies)
-        return Observation(agents, jnp.stack([ally_world, enemy_world]), mask, units.alive)
+    def _view(self, size: int, units: Units) -> tuple[Array, Array, Array]:
+        return (
+            observation.features(units, size, self.see_enemy_actions),
+            observation.legal_actions(units, size, FIRST_ATTACK + max(self._sizes)),
+            observation.world(units, size, self.normalize_state),
+        )
 
     def _advance(self, before: Units, action: Array, jitter: Array) -> tuple[Units, Array, Array, Array]:
         after = combat.advance(before, action, jitter, len(self.allies), self.walls_cause_death)

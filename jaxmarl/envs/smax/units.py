@@ -8,8 +8,6 @@ import jax.numpy as jnp
 from jax import Array, lax
 from pydantic import PlainSerializer, PlainValidator
 
-from jaxmarl.options import unknown
-
 MAX_TEAM = 64
 RANDOM = "random"  # a kind that is drawn anew for each game
 
@@ -54,7 +52,7 @@ def _read(line_up: Any) -> tuple[str, ...]:
         if not match:
             raise ValueError(f"'{entry}' should be a count and a kind of unit, as in [2 stalkers, 3 zealots]")
         if match[2] not in (*KINDS, RANDOM):
-            raise ValueError(str(unknown("unit", match[2], (*KINDS, RANDOM)))[:-1].replace("Unknown", "unknown"))
+            raise ValueError(f"there is no unit '{match[2]}'; choose from {', '.join(KINDS)} and {RANDOM}")
         names += [match[2]] * min(int(match[1] or 1), MAX_TEAM + 1)
     if not 1 <= len(names) <= MAX_TEAM:
         raise ValueError(f"a team has from 1 to {MAX_TEAM} units")

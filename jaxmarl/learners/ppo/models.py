@@ -1,6 +1,5 @@
 """The two kinds of actor-critic that PPO trains, and how each lays a rollout out in rows to shuffle."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -121,11 +120,8 @@ class TeamModel:
 
     def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Array]:
         """Without the critic, for any batch axes and any number of players."""
-        games = math.prod(obs.active.shape[:-1])
-        memory, features = jax.tree.map(lambda x: x.reshape(games, *x.shape[-2:]), (carry.actor, _own_view(obs)))
-        memory, logits = self.actor.apply({"params": params["actor"]}, memory, features[None])
-        memory = jax.tree.map(lambda x: x.reshape(*obs.active.shape, -1), memory)
-        return carry._replace(actor=memory), jnp.reshape(logits, obs.mask.shape)
+        memory, logits = self.actor.step(params["actor"], carry.actor, _own_view(obs))
+        return carry._replace(actor=memory), logits
 
     def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Array, Array]:
         obs, first = _swapped((rows._replace(agents=rows.agents.features), rows.agents.first))

@@ -18,7 +18,7 @@ Network = Callable[[Any, Observation], tuple[Array, Array]]  # (params, obs) -> 
 
 
 class Batch(NamedTuple):
-    """Decisions, each by one player for all its units U. B may be several axes, of which `update` shuffles the first."""
+    """B decisions, each a player's for all its units U. B may be several axes: `update` shuffles the first."""
 
     obs: Observation  # [B, ...]; the loss itself reads only `mask` and `active`
     action: Array  # int [B, *U]

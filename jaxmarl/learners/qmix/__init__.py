@@ -1,7 +1,7 @@
 """QMIX (Rashid et al. 2018), and with other mixers VDN and independent Q-learning. See docs/qmix.md."""
 
 from jaxmarl.learners.qmix.config import Config
-from jaxmarl.learners.qmix.learner import make, team_values
+from jaxmarl.learners.qmix.learner import make, replay_bytes, team_values
 from jaxmarl.learners.qmix.objective import Model, loss, next_values
 from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
 from jaxmarl.learners.replay import Episodes
@@ -16,6 +16,7 @@ __all__ = [
     "loss",
     "make",
     "next_values",
+    "replay_bytes",
     "team_values",
     "update",
 ]

@@ -50,7 +50,16 @@ class Config(OptimizerConfig, AgentSizes):
 
     def __post_init__(self) -> None:
         if self.n_steps > 1 and self.td_lambda > 0:
-            raise ValueError("n_steps and td_lambda are two ways to look further ahead; set n_steps=1 or td_lambda=0")
+            raise ValueError(
+                f"n_steps and td_lambda are two ways to look further ahead, and td_lambda is {self.td_lambda} here, "
+                "perhaps from a recipe; add algo.td_lambda=0"
+            )
+        if self.mixer != "qmix" and (self.mixer_width, self.hyper_width) != (Config.mixer_width, Config.hyper_width):
+            raise ValueError(f"mixer_width and hyper_width are for QMIX's mixer; use algo={self.mixer} without them")
+        beta = self.priority_beta.points[0][1] if isinstance(self.priority_beta, Curve) else self.priority_beta
+        defaults = Config.priority_alpha, Config.priority_eps, Config.priority_beta
+        if not self.prioritised and (self.priority_alpha, self.priority_eps, beta) != defaults:
+            raise ValueError("the priority_ settings are for prioritised replay; add algo.prioritised=true")
         if self.batch_size > self.buffer_size:
             raise ValueError(f"buffer_size ({self.buffer_size}) must be at least batch_size ({self.batch_size})")
 

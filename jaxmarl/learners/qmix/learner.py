@@ -1,7 +1,6 @@
 """QMIX tied to an environment: a rollout into the replay buffer, then updates from it."""
 
 import itertools
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +8,6 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, total_over_devices
@@ -27,12 +25,13 @@ LEARNING_METRICS = ("loss", "td_error", "value", "target", "gradient_norm")
 
 
 class Shared(NamedTuple):
-    params: Any
-    target_params: Any
-    optimizer: optax.OptState
-    target_age: Array
+    weights: Weights
     top_priority: Array  # the largest yet, which new episodes get
     steps: StepCount
+
+    @property
+    def params(self) -> Any:
+        return self.weights.params
 
 
 class Local(NamedTuple):
@@ -50,7 +49,15 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
     config.check(env.spec, devices=1)
     qmix = _QMIX(env, config, axis_name)
     steps = config.games * config.rollout_steps
-    return Learner(qmix.init, qmix.step, qmix.policy, steps, qmix.sample, qmix.gradient, qmix.replay_bytes)
+    return Learner(qmix.init, qmix.step, qmix.policy, steps, qmix.sample, qmix.gradient)
+
+
+def replay_bytes(env: Environment, config: Config) -> int:
+    """The size of the learner's replay buffer, over all devices."""
+    # Scaled up from one slot, since a size that is out of all proportion could not even be traced.
+    one = jax.eval_shape(lambda: _empty_replay(env, games=1, capacity=0))
+    slot = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(one._replace(cursor=None)))
+    return config.games * ((config.episodes_per_game + 1) * slot + one.cursor.dtype.itemsize)
 
 
 def team_values(env: Environment, config: Config, params: Any, obs: Observation) -> Array:
@@ -59,10 +66,16 @@ def team_values(env: Environment, config: Config, params: Any, obs: Observation)
     It is [N, ..., N, 1], with an axis for each agent. For IQL the last axis holds each agent's own value.
     """
     networks, agents, actions = Networks(env, config), env.spec.players, env.spec.actions
-    joint = jnp.array(list(itertools.product(range(actions), repeat=agents)))[None]
-    obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (*joint.shape[:2], *leaf.shape)), obs)
-    _, values = networks.values(params, networks.model.initial_carry(joint.size // agents), obs, joint * 0 + NO_ACTION)
+    joint = jnp.array(list(itertools.product(range(actions), repeat=agents)))
+    _, values = networks.values_now(params, networks.agent.initial_carry((agents,)), obs, jnp.full(agents, NO_ACTION))
+    obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(joint), *leaf.shape)), obs)
     return networks.mix(params, categorical.at_action(values, joint), obs).reshape(*[actions] * agents, -1)
+
+
+def _empty_replay(env: Environment, games: int, capacity: int) -> Replay:
+    state = jax.eval_shape(lambda: env.reset(jax.random.key(0))[0])
+    action = jax.ShapeDtypeStruct((env.spec.players,), np.min_scalar_type(env.spec.actions))
+    return replay.empty(state, action, games, capacity, env.spec.max_steps)
 
 
 @dataclass(frozen=True)
@@ -75,21 +88,14 @@ class _QMIX:
     def networks(self) -> Networks:
         return Networks(self.env, self.config)
 
-    @property
-    def replay_bytes(self) -> int:
-        # Scaled up from one slot, since a size that is out of all proportion could not even be traced.
-        one = jax.eval_shape(lambda: self._empty_replay(games=1, capacity=0))
-        slot = sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(one._replace(cursor=None)))
-        return self.config.games * ((self.config.episodes_per_game + 1) * slot + one.cursor.dtype.itemsize)
-
     def init(self, key: Array) -> tuple[Shared, Local]:
         self.config.check(self.env.spec, device_count(self.axis_name))
         network_key, games_key = jax.random.split(key)
         weights = init_weights(self.networks.init(network_key), self.config)
-        shared, count = Shared(*weights, jnp.float32(1), StepCount.of(0)), self._share_of(self.config.games)
+        shared, count = Shared(weights, jnp.float32(1), StepCount.of(0)), self._share_of(self.config.games)
         carry = self._explorer(shared).initial_carry
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
-        return shared, Local(games, self._empty_replay(count, self.config.episodes_per_game))
+        return shared, Local(games, _empty_replay(self.env, count, self.config.episodes_per_game))
 
     def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
         config, steps = self.config, shared.steps.as_float()
@@ -116,12 +122,9 @@ class _QMIX:
             return Memory(self.networks.agent.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
 
         def act_greedily(memory: Memory, obs: Observation, key: Array) -> tuple[Memory, Array]:
-            batch = obs.active.shape[:-1]
-            rows = jax.tree.map(lambda leaf: leaf.reshape(math.prod(batch), *leaf.shape[len(batch) :]), (memory, obs))
-            now, previous = jax.tree.map(lambda leaf: leaf[None], (rows[1], rows[0].previous))
-            hidden, values = self.networks.values(shared.params, rows[0].hidden, now, previous)
-            action = categorical.greedy(values.reshape(obs.mask.shape), obs.mask)
-            return Memory(jax.tree.map(lambda leaf: leaf.reshape(*action.shape, -1), hidden), action), action
+            hidden, values = self.networks.values_now(shared.params, memory.hidden, obs, memory.previous)
+            action = categorical.greedy(values, obs.mask)
+            return Memory(hidden, action), action
 
         return Policy(initial_carry, act_greedily)
 
@@ -131,7 +134,9 @@ class _QMIX:
 
     def gradient(self, shared: Shared, batch: tuple[Episodes, Array]) -> Any:
         (episodes, weight), steps, model = batch, shared.steps.as_float(), self.networks.model
-        return gradient(*shared[:2], model, episodes, self.config, steps, weight, self.axis_name)[0]
+        return gradient(
+            shared.params, shared.weights.target_params, model, episodes, self.config, steps, weight, self.axis_name
+        )[0]
 
     def _explorer(self, shared: Shared) -> rollout.Actor:
         """An episode keeps the epsilon that it began with, beside its memory."""
@@ -162,12 +167,10 @@ class _QMIX:
             return weights, priorities, top, jax.tree.map(jnp.add, totals, metrics)
 
         nothing = dict.fromkeys(LEARNING_METRICS, Mean(jnp.float32(0), jnp.float32(0)))
-        start = Weights(*shared[:4]), stored.priority, shared.top_priority, nothing
+        start = shared.weights, stored.priority, shared.top_priority, nothing
         weights, priorities, top, metrics = lax.fori_loop(0, updates, learn_once, start)
-        shared = Shared(
-            *weights, largest_over_devices(top, self.axis_name) if config.prioritised else top, shared.steps
-        )
-        return shared, stored._replace(priority=priorities), metrics
+        top = largest_over_devices(top, self.axis_name) if config.prioritised else top
+        return Shared(weights, top, shared.steps), stored._replace(priority=priorities), metrics
 
     def _draw(self, stored: Replay, key: Array, steps: Array) -> tuple[Array, Array]:
         """Each device draws its share of a batch from its own games' episodes. Returns their indices and weights."""
@@ -177,11 +180,6 @@ class _QMIX:
         beta = value_at(config.priority_beta, steps)
         index, weight = replay.draw_by_priority(stored, key, count, config.priority_alpha, beta)
         return index, weight / largest_over_devices(weight.max(), self.axis_name)
-
-    def _empty_replay(self, games: int, capacity: int) -> Replay:
-        spec, state = self.env.spec, jax.eval_shape(lambda: self.env.reset(jax.random.key(0))[0])
-        action = jax.ShapeDtypeStruct((spec.players,), np.min_scalar_type(spec.actions))
-        return replay.empty(state, action, games, capacity, spec.max_steps)
 
     def _share_of(self, total: int) -> int:
         return total // device_count(self.axis_name)

@@ -45,13 +45,16 @@ class Networks:
         return params
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
-        return self.agent.apply({"params": params["agents"]}, carry, self._inputs(obs, previous))
+        carry, values = self.agent.apply({"params": params["agents"]}, carry, self._inputs(obs, previous))
+        return carry, jnp.asarray(values)
+
+    def values_now(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
+        return self.agent.step(params["agents"], carry, self._inputs(obs, previous))
 
     def mix(self, params: Any, values: Array, obs: Observation) -> Array:
         if self.config.mixer == "qmix":
-            return jnp.asarray(self.mixer.apply({"params": params["mixer"]}, values, world_of(obs)[..., 0, :]))[
-                ..., None
-            ]
+            team = self.mixer.apply({"params": params["mixer"]}, values, world_of(obs)[..., 0, :])
+            return jnp.asarray(team)[..., None]
         return values.sum(-1, keepdims=True) if self.config.mixer == "vdn" else values
 
     def _inputs(self, obs: Observation, previous: Array) -> tuple[Array, ...]:

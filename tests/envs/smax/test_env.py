@@ -116,8 +116,7 @@ def test_a_line_up_as_people_write_it(line_up):
     [
         ("smax_3z", {}, "Unknown environment 'smax_3z'. Did you mean 'smax_3"),
         ("2s3z", {}, "Did you mean 'smax_2s3z'"),
-        ("smax_3m", {"allies": ["2 zelots"]}, "unknown unit 'zelot'. Did you mean 'zealot'"),
-        ("smax_3m", {"allies": ["medivac"]}, "Choose from: hydralisk, marauder"),
+        ("smax_3m", {"allies": ["2 zelots"]}, "no unit 'zelot'; choose from marine, .* zealot"),
         ("smax_3m", {"allies": []}, "from 1 to 64 units"),
         ("smax_3m", {"enemies": ["999999999 marines"]}, "from 1 to 64 units"),
         ("smax_3m", {"enemies": ["-1 marine"]}, "a count and a kind"),

@@ -1,0 +1,45 @@
+"""The algorithms that `algo=` can name."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from jaxmarl.envs import Environment
+from jaxmarl.learners import Learner, ppo, qmix
+
+ALIASES = {"ippo": "ppo"}
+# What sets one member of a family apart, and so is not handed from one to another.
+VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic")
+
+
+class Algorithm(NamedTuple):
+    config: type  # an `@options` class with `check(spec, devices)`
+    make: Callable[..., Learner]
+    sizes: str  # the settings to lower when memory is short
+    family: str | None = None  # the algorithm whose recipes it starts from
+    fixed: Mapping[str, Any] = {}  # the settings that its name stands for
+    replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
+
+
+_PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
+_QMIX = Algorithm(
+    qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix", replay_bytes=qmix.replay_bytes
+)
+ALGORITHMS = {
+    "ppo": _PPO,
+    "mappo": _PPO._replace(fixed={"central_critic": True}),
+    "qmix": _QMIX,
+    "vdn": _QMIX._replace(fixed={"mixer": "vdn"}),
+    "iql": _QMIX._replace(fixed={"mixer": "iql"}),
+}
+
+
+def family_of(name: str) -> str:
+    return (name in ALGORITHMS and ALGORITHMS[name].family) or name
+
+
+def handed_over(settings: Mapping[str, Any], source: str, algo: str) -> dict[str, Any]:
+    """`settings` that were written for the algorithm `source`, as they apply to its relative `algo`."""
+    kept = {
+        key: value for key, value in settings.get("algo", {}).items() if source == algo or key not in VARIANT_SETTINGS
+    }
+    return {**settings, "algo": kept}

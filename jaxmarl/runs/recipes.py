@@ -1,0 +1,43 @@
+"""The layers of settings that come with the library: each algorithm's file, the tuned recipes, and the presets."""
+
+from functools import reduce
+from itertools import product
+from typing import Any
+
+import hydra
+from omegaconf import OmegaConf
+
+from jaxmarl.envs import registry
+from jaxmarl.files import CONFIGS, merge, names_in, read_yaml
+from jaxmarl.options import InputError, lower_case, unknown
+from jaxmarl.runs.algorithms import family_of, handed_over
+
+
+def tuned(algo: str, game: str, env: str) -> dict[str, Any]:
+    """All the recipes that apply. One for a task wins over one for its game, and an algorithm's over its family's."""
+    recipes = [
+        handed_over(_layer(f"recipe={source}/{task}"), source, algo)
+        for task, source in dict.fromkeys(product((game, env), (family_of(algo), algo)))
+        if task in names_in(CONFIGS / "recipe" / source)
+    ]
+    return reduce(merge, recipes, _layer(f"algo={algo}"))
+
+
+def read_preset(name: Any) -> dict[str, Any]:
+    if (name := lower_case(str(name))) not in names_in(CONFIGS / "preset"):
+        raise unknown("preset", name, names_in(CONFIGS / "preset"))
+    return read_yaml(CONFIGS / "preset" / f"{name}.yaml")
+
+
+def published(preset: dict[str, Any], algo: str, game: str) -> dict[str, Any]:
+    """`preset` for `algo`, on a task of `game`."""
+    source, its_game = preset["algo"]["name"], registry.scenario(preset["env"]["name"])["game"]
+    if (family_of(algo), game) != (family_of(source), its_game):
+        raise InputError(f"That preset is for {source} on {its_game}, not for {algo} on {game}. Leave one of them out.")
+    return merge(_layer(f"algo={algo}"), handed_over(preset, source, algo))
+
+
+def _layer(choice: str) -> Any:
+    """One at a time, because Hydra would merge two schedules into one."""
+    with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
+        return OmegaConf.to_container(hydra.compose("train", [choice]))
