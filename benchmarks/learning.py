@@ -1,6 +1,7 @@
-"""Run the arena's recipe from a cold start on several seeds, and play each policy against random and against itself.
+"""Rerun the published learning figures from their commands, and print the rows of the results table.
 
-Exits with 1 if a seed misses a target. Seeds that the folder already holds results for are not run again.
+Each command starts with an empty compilation cache. Exits with 1 if a study misses a target. A study that the folder
+already holds results for is not run again.
 """
 
 import argparse
@@ -12,54 +13,67 @@ import tempfile
 from pathlib import Path
 
 import measuring
+from studies import STUDIES
 
+from jaxmarl.runs import display, intervals
 from jaxmarl.views import curves, series
 
-TARGETS = {
-    "95% wins against random": lambda run: run["eval"]["random"]["win_rate"] >= 0.95,
-    "five minutes": lambda run: run["wall_seconds"] <= 300,
-    "progress within 45 s": lambda run: run["first_progress_seconds"] <= 45,
-    "capacities bind in under 1%": lambda run: bound(run) < 0.01,
-}
 
-
-def bound(run):
-    """At most this share of self-play games ran out of drone or missile slots."""
-    return run["self_play"]["drone_capacity_rate"] + run["self_play"]["missile_capacity_rate"]
-
-
-def study(seed, folder):
-    record = folder.with_suffix(".json")
+def run_once(study, more, folder):
+    record = folder.with_name(f"{folder.name}.json")
     if not record.exists():
         shutil.rmtree(folder, ignore_errors=True)  # a run that was cut off cannot be timed
         with tempfile.TemporaryDirectory() as empty_cache:
-            run = measuring.stamp() | measuring.train(["algo=ppo", "env=arena", f"seed={seed}"], folder, empty_cache)
-        evaluate = [sys.executable, "-m", "jaxmarl.evaluate", f"run={folder}", "opponent=self", "format=json"]
-        record.write_text(json.dumps(run | {"self_play": json.loads(subprocess.check_output(evaluate))["self"]}))
+            run = measuring.stamp() | measuring.train([*study.command.split(), *more], folder, empty_cache)
+        if study.against_itself:
+            evaluate = [sys.executable, "-m", "jaxmarl.evaluate", f"run={folder}", "opponent=self", "format=json"]
+            run["self_play"] = json.loads(subprocess.check_output(evaluate))["self"]
+        record.write_text(json.dumps(run))
     return json.loads(record.read_text())
+
+
+def measure(study, seeds, folder):
+    """The runs, and their result over all seeds."""
+    if study.timed:
+        runs = [run_once(study, [f"seed={seed}"], folder / f"seed-{seed}") for seed in seeds]
+    else:
+        runs = [run_once(study, [f"seed={seeds[0]}", f"seeds={len(seeds)}"], folder / f"seeds-{seeds[0]}-{seeds[-1]}")]
+    results = [result for run in runs for result in run["eval"].values()]
+    return runs, intervals.over_seeds(dict(zip(seeds, results, strict=False)))
+
+
+def row(study, runs, result):
+    name, seeds = display.headline(result), list(result.get("seeds", {0: result}).values())
+    each = ", ".join(display.with_interval(seed, name).split()[0] for seed in seeds)
+    minutes = sum(run["wall_seconds"] for run in runs) / 60 / len(seeds)
+    cells = f"`{study.command}`", display.with_interval(result, name), each, f"{runs[0]['steps']:,}", f"{minutes:.1f}"
+    return f"| {' | '.join(cells)} |"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("studies", nargs="*", help=f"by default all of: {', '.join(STUDIES)}")
     parser.add_argument("--folder", type=Path, default=Path("runs/learning"), help="for the runs, curves and results")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="in a row")
     arguments = parser.parse_args()
-    folders, runs = {seed: arguments.folder / f"seed-{seed}" for seed in arguments.seeds}, []
-    for seed, folder in folders.items():
-        runs.append(run := study(seed, folder))
-        missed = [name for name, met in TARGETS.items() if not met(run)]
-        print(
-            f"seed {seed}: {run['eval']['random']['win_rate']:.1%} wins in {run['wall_seconds']:.0f} s,",
-            f"progress after {run['first_progress_seconds']:.0f} s, {run['steps_per_second']:,.0f} steps/s,",
-            f"{run['peak_megabytes']:.0f} MB, capacities bound in {bound(run):.1%}",
-            *(f"- MISSED {name}" for name in missed),
-            flush=True,
-        )
-    (arguments.folder / "learning.json").write_text(json.dumps(runs, indent=1) + "\n")
-    (traces,) = series.read_runs(list(folders.values()), pool_seeds=True).values()
-    metrics = ["eval/random/win_rate", "episode/elimination_rate", "episode/drones_built"]
-    curves.draw({"algo=ppo env=arena": traces}, metrics, arguments.folder / "learning.png")
-    return int(not all(met(run) for run in runs for met in TARGETS.values()))
+    seeds, all_met = arguments.seeds, True
+    if seeds != list(range(seeds[0], seeds[0] + len(seeds))):
+        parser.error("--seeds should count up by one")
+    for name in set(arguments.studies) - set(STUDIES):
+        parser.error(f"there is no study '{name}'; choose from {', '.join(STUDIES)}")
+
+    print("| Command | Mean (95% interval) | Each seed | Steps | Minutes a seed |\n|---|---|---|---|---|")
+    for name in arguments.studies or STUDIES:
+        study, folder = STUDIES[name], arguments.folder / name
+        runs, result = measure(study, seeds, folder)
+        missed = [target for target, met in study.targets.items() if not met(runs, result)]
+        print(row(study, runs, result), *(f"MISSED {target}" for target in missed), flush=True)
+        all_met &= not missed
+        (arguments.folder / f"{name}.json").write_text(json.dumps(runs) + "\n")
+        if study.curves:
+            (traces,) = series.read_runs([folder / f"seed-{seed}" for seed in seeds], pool_seeds=True).values()
+            curves.draw({study.command: traces}, study.curves, arguments.folder / f"{name}.png")
+    return int(not all_met)
 
 
 if __name__ == "__main__":

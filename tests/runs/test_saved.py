@@ -96,3 +96,15 @@ def test_intervals_match_the_tables():
 def test_seeds_that_agree_do_not_make_a_rate_certain():
     each = intervals.over_games({"return": np.ones(5), "win_rate": np.ones(5)})
     assert intervals.over_seeds({0: each, 1: each})["interval"]["win_rate"] == pytest.approx([0.7225, 1.0], abs=1e-4)
+
+
+def test_a_self_play_policy_meets_scripts_and_rivals_but_a_one_sided_one_is_no_opponent(capsys):
+    both_sides, allies_only = (DATA / "format_1" / algo for algo in ("mappo", "qmix"))
+    evaluate.main([f"run={both_sides}", f"opponent=[idle,{both_sides}]", "episodes=4", "devices=1", "format=json"])
+    results = json.loads(capsys.readouterr().out)
+    assert [(result["episodes"], 0 < result["length"] <= 6) for result in results.values()] == [(4, True)] * 2
+    for run_, opponent in ((allies_only, "self"), (both_sides, allies_only)):
+        with pytest.raises(InputError, match=r"only one side .* env\.opponent=self"):
+            evaluate.main([f"run={run_}", f"opponent={opponent}"])
+    with pytest.raises(InputError, match="observations or teams of other sizes"):
+        evaluate.main([f"run={allies_only}", "env.enemies=2marines"])

@@ -38,7 +38,7 @@ class Networks:
     def init(self, key: Array) -> Any:
         agent_key, mixer_key = jax.random.split(key)
         obs = jax.tree.map(lambda leaf: jnp.zeros((1, 1, *leaf.shape), leaf.dtype), self.env.spec.observation)
-        zeros = jnp.zeros(obs.active.shape)
+        zeros = jnp.zeros(obs.active.shape, jnp.int32)
         params = {"agents": self.agent.init(agent_key, None, self._inputs(obs, zeros))["params"]}
         if self.config.mixer == "qmix":
             params["mixer"] = self.mixer.init(mixer_key, zeros, world_of(obs)[..., 0, :])["params"]

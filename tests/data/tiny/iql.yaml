@@ -10,10 +10,9 @@ algo:
   hidden: 8
   lr: {linear: [[0, 3e-3], [640, 1e-3]]}
   epsilon: {linear: [[0, 1], [640, 0.5]]}
-  priority_beta: 0.2
   tau: 0.5
   recurrent: false
-env: {name: smax_3m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2}
+env: {name: smax_8m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2}
 steps: 640
 log.every: 192
 eval: {every: 256, episodes: 8, batch: 4}

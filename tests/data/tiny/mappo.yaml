@@ -9,7 +9,7 @@ algo:
   recurrent: true
   lr: {linear: [[0, 3e-3], [640, 1e-3]]}
   entropy_coef: {linear: [[0, 0.1], [640, 0]]}
-env: {name: smax_3m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2, opponent: self}
+env: {name: smax_8m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2, opponent: self}
 steps: 640
 log.every: 192
 eval: {every: 256, episodes: 8, batch: 4}

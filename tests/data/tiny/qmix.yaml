@@ -15,7 +15,7 @@ algo:
   td_lambda: 0.5
   mixer_width: 4
   hyper_width: 4
-env: {name: smax_3m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2}
+env: {name: smax_8m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2}
 steps: 640
 log.every: 192
 eval: {every: 256, episodes: 8, batch: 4}

@@ -1,0 +1,123 @@
+"""Race JaxMARL 0.2.0 on SMAX, taking turns on this machine: the game's step, QMIX's speed, and the time to 75% wins.
+
+JaxMARL has the same import name as this library, so give it a virtual environment of its own, with its extra `algs`
+and our version of JAX. Its trainers are not in its package, so the two QMIX races also need a checkout of it.
+"""
+
+import argparse
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import measuring
+
+PEERS = Path(__file__).resolve().parent / "peers"
+TARGET, TEST_EVERY, TEST_GAMES = 0.75, 51_200, 256
+SPEED_STEPS = 307_200
+# What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest.
+EQUAL = """algo=qmix env=smax_3m env.normalize_state=false algo.recurrent=true algo.layers=1 algo.hidden=64
+algo.last_action=false algo.orthogonal=false algo.mixer_width=32 algo.hyper_width=64 algo.games=32 algo.rollout_steps=32
+algo.updates=4 algo.buffer_size=5000 algo.optimizer=adam algo.lr=1e-3 algo.gamma=0.99 algo.td_lambda=0
+algo.reward_scale=10 algo.target_every=40 algo.epsilon={linear:[[0,1],[102400,0.05]]} eval.episodes=0"""
+
+
+def steps(peer, scenario, rounds):
+    rates = {"ours": [], "theirs": []}
+    for _ in range(rounds):
+        for side, python in (("ours", sys.executable), ("theirs", peer)):
+            output = subprocess.check_output([python, PEERS / "smax_steps.py", scenario], text=True)
+            rates[side].append(statistics.median(json.loads(output.splitlines()[-1])["rates"]))
+    return rates
+
+
+@contextmanager
+def their_training(peer, checkout, *arguments):
+    """Each iteration's report, with the seconds since the command began."""
+    command, began = [peer, PEERS / "jaxmarl_qmix.py", checkout, *map(str, arguments)], time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            reports = (json.loads(line) for line in process.stdout if line.startswith("{"))
+            yield (report | {"seconds": time.perf_counter() - began} for report in reports)
+        finally:
+            process.kill()
+
+
+def training_speed(peer, checkout, rounds):
+    """Steps played a second. Their batch is 32 rollouts of 32 steps, which is about 64 of our episodes: time both."""
+    rates = {"ours": [], "ours, with 64 episodes": [], "theirs": [], "our steps in an episode": []}
+    for seed in range(rounds):
+        for side, batch in (("ours", 32), ("ours, with 64 episodes", 64)):
+            with tempfile.TemporaryDirectory() as folder:
+                more = [f"algo.batch_size={batch}", f"steps={SPEED_STEPS}", f"seed={seed}"]
+                rates[side].append(measuring.train([*EQUAL.split(), *more], folder)["steps_per_second"])
+                lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
+                length = statistics.mean(line["episode/length"] for line in lines)
+        rates["our steps in an episode"].append(length)
+        with their_training(peer, checkout, "--steps", SPEED_STEPS, "--seed", seed) as reports:
+            first, *_, last = reports
+        rates["theirs"].append((last["step"] - first["step"]) / (last["seconds"] - first["seconds"]))
+    return rates
+
+
+def seconds_to_target(peer, checkout, rounds):
+    """From the start of a command with no compilation cache, to its first greedy evaluation at the target."""
+    seconds = {"ours": [], "theirs": []}
+    for seed in range(rounds):
+        seconds["ours"].append(our_seconds_to_target(seed))
+        with their_training(peer, checkout, "--test-every", TEST_EVERY, "--seed", seed) as reports:
+            passes = (report["seconds"] for report in reports if report["win_rate"] >= TARGET)
+            seconds["theirs"].append(next(passes, math.inf))
+    return seconds
+
+
+def our_seconds_to_target(seed):
+    settings = f"seed={seed} stop.target={TARGET} eval.every={TEST_EVERY} eval.batch={TEST_GAMES}"
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "jaxmarl.train", "algo=qmix", "env=smax_3m", *settings.split()]
+        began = time.perf_counter()
+        environment = os.environ | {"XDG_CACHE_HOME": folder}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=folder) as process:
+            lines = [(line, time.perf_counter() - began) for line in process.stdout]
+    if not any(line.startswith("Reached the target") for line, _ in lines):
+        return math.inf
+    return [seconds for line, seconds in lines if line.startswith("step ")][-2]  # the last is the final evaluation
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--python", required=True, type=Path, help="of the environment that has JaxMARL")
+    parser.add_argument("--checkout", type=Path, help="of JaxMARL; without it only the game is timed")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--out", type=Path, help="a JSON file for the results")
+    arguments = parser.parse_args()
+    peer, checkout, rounds = arguments.python, arguments.checkout, arguments.rounds
+    if not peer.is_file() or rounds < 1:
+        parser.error("--python should be a Python program, and --rounds at least 1")
+    if checkout and not (checkout / "baselines/QLearning/qmix_rnn.py").is_file():
+        parser.error(f"{checkout} is not a checkout of JaxMARL: it has no baselines/QLearning/qmix_rnn.py")
+
+    races = {f"{name} steps per CPU-second": (steps, peer, name) for name in ("3m", "2s3z")}
+    if checkout:
+        races["QMIX steps a second"] = training_speed, peer, checkout
+        races[f"seconds to {TARGET:.0%} wins"] = seconds_to_target, peer, checkout
+    results = {}
+    for title, (race, *inputs) in races.items():
+        results[title] = sides = race(*inputs, rounds)
+        print(title)
+        for side, values in sides.items():
+            ratio = statistics.median(values) / statistics.median(sides["theirs"])
+            comparison = f"; {ratio:.2f} of theirs, by the medians" * side.startswith("ours")
+            print(f"  {side}: {', '.join(f'{value:,.1f}' for value in values)}{comparison}", flush=True)
+        if arguments.out:
+            arguments.out.write_text(json.dumps(measuring.stamp() | results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,7 @@
+# @package _global_
+# A straight fight is lost. Finding a longer plan takes much exploring, and hardly any discount.
+algo:
+  gamma: 0.999
+  gae_lambda: 0.9
+  reward_scale: 3
+  entropy_coef: {linear: [0.04, 0]}

@@ -1,0 +1,13 @@
+# @package _global_
+# A straight fight is lost. Finding a longer plan takes much exploring, and hardly any discount.
+algo:
+  recurrent: false
+  layers: 2
+  games: 128
+  updates: 2
+  buffer_size: 8192
+  batch_size: 32
+  gamma: 0.999
+  td_lambda: 0.3
+  epsilon: {linear: [[0, 1], [2e6, 0.05], [5e6, 0.01]]}
+eval: {every: 5e5}
