@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import two_step
 
 import jaxmarl
 from jaxmarl import InputError
@@ -61,29 +62,12 @@ def trained(learner, iterations, key=KEY):
     return shared, local, metrics
 
 
-TWO_STEP = {
-    "qmix": ([[6.93, 6.93, 7.92, 7.92], [7, 7, 7, 7], [0, 1, 1, 8]], 0.1, 8),
-    # These are least-squares fits to noisy targets, and so keep moving a little.
-    "vdn": ([[6.93, 6.93, 6.435, 6.435], [7, 7, 7, 7], [-1.5, 2.5, 2.5, 6.5]], 0.6, 7),
-    "iql": ([[6.93, 6.93, 4.455, 4.455], [7, 7, 7, 7], [0.5, 0.5, 4.5, 4.5]], 0.6, 7),  # the first agent's
-}
-
-
-@pytest.mark.parametrize("algo", TWO_STEP)
-def test_the_two_step_game_comes_out_as_in_the_paper(algo):
-    config, (table, tolerance, earned) = compose({"algo": algo, "env": "two_step"}), TWO_STEP[algo]
-    env, learner = config.env, config.learner()
-    shared, _, metrics = trained(learner, config.run.steps // learner.steps_per_iteration)
-    assert metrics["updates"].total.sum() == 5000 - 30  # one for each episode, once a batch is stored
-    values = jax.jit(jax.vmap(lambda state: qmix.team_values(env, config.algo, shared.params, env.observe(state))))
-    np.testing.assert_allclose(values(jnp.arange(3))[..., 0].reshape(3, 4), table, atol=tolerance)
-
-    policy, (state, obs) = learner.policy(shared), env.reset(KEY)
-    memory = policy.initial_carry(())
-    for _ in range(2):
-        memory, action = jax.jit(policy.act)(memory, obs, KEY)
-        state, (obs, reward, terminated, *_) = env.step(state, action, KEY)
-    assert (reward.tolist(), terminated) == ([earned, earned], True)
+# VDN and IQL fit noisy targets by least squares, and so come only near.
+@pytest.mark.parametrize(("algo", "tolerance", "earned"), [("qmix", 0.01, 8), ("vdn", 0.5, 7), ("iql", 0.5, 7)])
+def test_the_two_step_game_comes_out_as_in_the_paper(algo, tolerance, earned):
+    table, greedy_return = jax.jit(two_step.learn, static_argnums=0)(compose({"algo": algo, "env": "two_step"}), KEY)
+    np.testing.assert_allclose(table, two_step.EXACT[algo], atol=tolerance)
+    assert greedy_return == earned
 
 
 @pytest.mark.parametrize("truncates", [True, False])

@@ -82,7 +82,7 @@ def test_different_networks_play_each_other_and_json_is_all_that_is_printed():
 
 
 def test_a_policy_does_not_play_with_actions_that_mean_something_else():
-    with pytest.raises(InputError, match="its 'build 1s1c' would be 'build 1m1p'"):
+    with pytest.raises(InputError, match="was 'build 1s1c' is 'build 1m1p' here"):
         evaluate.main([f"run={DATA / 'format_1/ppo'}", "env.builds=[1m1p,2m,1s1c]"])
 
 

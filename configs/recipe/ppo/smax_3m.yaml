@@ -1,3 +1,3 @@
 # @package _global_
-steps: 4e6
+steps: 3e6
 algo: {gamma: 0.98}

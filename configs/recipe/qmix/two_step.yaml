@@ -10,5 +10,6 @@ algo:
   recurrent: false
   last_action: false
   mixer_width: 8
+  lr: {linear: [5e-4, 0]} # the paper's is constant, which leaves RMSProp circling the answer
 log: {every: 500}
 eval: {every: 1000}

@@ -1,0 +1,50 @@
+"""Learn the two-step game on ten seeds, and set each learner's values beside the exact ones.
+
+Any arguments are settings, as for `train`.
+"""
+
+import sys
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxmarl.learners import qmix
+from jaxmarl.runs.command_line import parse
+from jaxmarl.runs.config import compose
+
+SEEDS = 10
+# For the joint actions AA, AB, BA and BB in the first state, the safe game and the risky game.
+EXACT = {
+    "qmix": [[6.93, 6.93, 7.92, 7.92], [7, 7, 7, 7], [0, 1, 1, 8]],  # as in the paper
+    "vdn": [[6.93, 6.93, 6.435, 6.435], [7, 7, 7, 7], [-1.5, 2.5, 2.5, 6.5]],  # by least squares
+    "iql": [[6.93, 6.93, 4.455, 4.455], [7, 7, 7, 7], [0.5, 0.5, 4.5, 4.5]],  # the first agent's
+}
+
+
+def learn(config, key):
+    """The table of values, and the greedy return."""
+    env, learner = config.env, config.learner()
+    iterations = config.run.steps // learner.steps_per_iteration
+    shared, _ = jax.lax.fori_loop(0, iterations, lambda i, state: learner.step(*state, key, i)[:2], learner.init(key))
+    values = jax.vmap(lambda state: qmix.team_values(env, config.algo, shared.params, env.observe(state)))
+
+    policy, (state, obs) = learner.policy(shared), env.reset(key)
+    memory = policy.initial_carry(())
+    for _ in range(env.spec.max_steps):
+        memory, action = policy.act(memory, obs, key)
+        state, (obs, reward, *_) = env.step(state, action, key)
+    return values(jnp.arange(3))[..., 0].reshape(3, 4), reward[0]
+
+
+def main():
+    for algo, exact in EXACT.items():
+        config = compose(parse([f"algo={algo}", "env=two_step", *sys.argv[1:]], (), ("algo", "env")))
+        run = jax.jit(learn, static_argnums=0)
+        tables, returns = map(np.array, zip(*(run(config, jax.random.key(seed)) for seed in range(SEEDS)), strict=True))
+        errors = np.abs(tables - exact).max(axis=(1, 2))
+        print(f"{algo}: returns {returns}; largest errors {errors.round(3)}; mean values\n{tables.mean(0).round(2)}")
+
+
+if __name__ == "__main__":
+    main()
