@@ -21,9 +21,10 @@ import measuring
 PEERS = Path(__file__).resolve().parent / "peers"
 TARGET, TEST_EVERY, TEST_GAMES = 0.75, 51_200, 256
 SPEED_STEPS = 307_200
-# What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest.
-EQUAL = """algo=qmix env=smax_3m env.normalize_state=false algo.recurrent=true algo.layers=1 algo.hidden=64
-algo.last_action=false algo.orthogonal=false algo.mixer_width=32 algo.hyper_width=64 algo.games=32 algo.rollout_steps=32
+# What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest. It restarts its games every 32 steps. It also
+# tames the raw world state with a mixer that starts near zero; we have no such option, and normalise the state.
+EQUAL = """algo=qmix env=smax_3m env.max_steps=32 env.normalize_state=true algo.recurrent=true algo.layers=1
+algo.hidden=64 algo.last_action=false algo.mixer_width=32 algo.hyper_width=64 algo.games=32 algo.rollout_steps=32
 algo.updates=4 algo.buffer_size=5000 algo.optimizer=adam algo.lr=1e-3 algo.gamma=0.99 algo.td_lambda=0
 algo.reward_scale=10 algo.target_every=40 algo.epsilon={linear:[[0,1],[102400,0.05]]} eval.episodes=0"""
 
@@ -50,16 +51,15 @@ def their_training(peer, checkout, *arguments):
 
 
 def training_speed(peer, checkout, rounds):
-    """Steps played a second. Their batch is 32 rollouts of 32 steps, which is about 64 of our episodes: time both."""
-    rates = {"ours": [], "ours, with 64 episodes": [], "theirs": [], "our steps in an episode": []}
+    """Steps played a second. Their batch is 32 rollouts of 32 steps, which is more than 32 of our episodes."""
+    rates = {"ours": [], "ours, with 64 episodes": [], "theirs": [], "steps in our episodes": []}
     for seed in range(rounds):
         for side, batch in (("ours", 32), ("ours, with 64 episodes", 64)):
             with tempfile.TemporaryDirectory() as folder:
                 more = [f"algo.batch_size={batch}", f"steps={SPEED_STEPS}", f"seed={seed}"]
                 rates[side].append(measuring.train([*EQUAL.split(), *more], folder)["steps_per_second"])
                 lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
-                length = statistics.mean(line["episode/length"] for line in lines)
-        rates["our steps in an episode"].append(length)
+                rates["steps in our episodes"].append(statistics.mean(line["episode/length"] for line in lines))
         with their_training(peer, checkout, "--steps", SPEED_STEPS, "--seed", seed) as reports:
             first, *_, last = reports
         rates["theirs"].append((last["step"] - first["step"]) / (last["seconds"] - first["seconds"]))
@@ -94,6 +94,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", required=True, type=Path, help="of the environment that has JaxMARL")
     parser.add_argument("--checkout", type=Path, help="of JaxMARL; without it only the game is timed")
+    parser.add_argument("--only", nargs="+", default=[], choices=["3m", "2s3z", "speed", "target"])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--out", type=Path, help="a JSON file for the results")
     arguments = parser.parse_args()
@@ -103,12 +104,14 @@ def main():
     if checkout and not (checkout / "baselines/QLearning/qmix_rnn.py").is_file():
         parser.error(f"{checkout} is not a checkout of JaxMARL: it has no baselines/QLearning/qmix_rnn.py")
 
-    races = {f"{name} steps per CPU-second": (steps, peer, name) for name in ("3m", "2s3z")}
+    races = {name: (f"{name} steps per CPU-second", steps, peer, name) for name in ("3m", "2s3z")}
     if checkout:
-        races["QMIX steps a second"] = training_speed, peer, checkout
-        races[f"seconds to {TARGET:.0%} wins"] = seconds_to_target, peer, checkout
+        races["speed"] = "QMIX steps a second", training_speed, peer, checkout
+        races["target"] = f"seconds to {TARGET:.0%} wins", seconds_to_target, peer, checkout
+    if set(arguments.only) - set(races):
+        parser.error("the races speed and target need --checkout")
     results = {}
-    for title, (race, *inputs) in races.items():
+    for title, race, *inputs in (races[name] for name in arguments.only or races):
         results[title] = sides = race(*inputs, rounds)
         print(title)
         for side, values in sides.items():

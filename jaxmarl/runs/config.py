@@ -145,6 +145,8 @@ def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
 
 def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
     """What a run's `saved` settings still say, once another algorithm or environment may have been `typed`."""
+    if not all(isinstance(saved.get(section), Mapping) for section in SECTIONS):
+        return saved  # cut down by hand
     old_algo, old_env, game = _name(saved, "algo"), _name(saved, "env"), saved["env"].get("game")
     algo, env = (_name(typed if "name" in typed.get(section, {}) else saved, section) for section in SECTIONS)
     if "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env):

@@ -70,6 +70,11 @@ def test_the_two_step_game_comes_out_as_in_the_paper(algo, tolerance, earned):
     assert greedy_return == earned
 
 
+def test_a_table_of_joint_actions_that_is_too_large_is_refused():
+    with pytest.raises(InputError, match="too many to list"):
+        qmix.team_values(jaxmarl.make("smax_8m"), qmix.Config(), None, None)
+
+
 @pytest.mark.parametrize("truncates", [True, False])
 @pytest.mark.parametrize("algo", ["qmix", "mappo"])
 def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):

@@ -20,7 +20,9 @@ from jaxmarl.learners.qmix.objective import NO_ACTION
 from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
 from jaxmarl.learners.replay import Episodes, Replay
 from jaxmarl.learners.schedules import value_at
+from jaxmarl.options import InputError
 
+MAX_JOINT_ACTIONS = 100_000
 LEARNING_METRICS = ("loss", "td_error", "value", "target", "gradient_norm")
 
 
@@ -66,6 +68,8 @@ def team_values(env: Environment, config: Config, params: Any, obs: Observation)
     It is [N, ..., N, 1], with an axis for each agent. For IQL the last axis holds each agent's own value.
     """
     networks, agents, actions = Networks(env, config), env.spec.players, env.spec.actions
+    if actions**agents > MAX_JOINT_ACTIONS:
+        raise InputError(f"This game has over {MAX_JOINT_ACTIONS:,} joint actions, which is too many to list.")
     joint = jnp.array(list(itertools.product(range(actions), repeat=agents)))
     _, values = networks.values_now(params, networks.agent.initial_carry((agents,)), obs, jnp.full(agents, NO_ACTION))
     obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(joint), *leaf.shape)), obs)
@@ -133,10 +137,9 @@ class _QMIX:
         return replay.episodes_at(local.replay, index), weight
 
     def gradient(self, shared: Shared, batch: tuple[Episodes, Array]) -> Any:
-        (episodes, weight), steps, model = batch, shared.steps.as_float(), self.networks.model
-        return gradient(
-            shared.params, shared.weights.target_params, model, episodes, self.config, steps, weight, self.axis_name
-        )[0]
+        (episodes, weight), (params, target, *_) = batch, shared.weights
+        steps = shared.steps.as_float()
+        return gradient(params, target, self.networks.model, episodes, self.config, steps, weight, self.axis_name)[0]
 
     def _explorer(self, shared: Shared) -> rollout.Actor:
         """An episode keeps the epsilon that it began with, beside its memory."""
@@ -160,10 +163,8 @@ class _QMIX:
             episodes = replay.episodes_at(now, index)
             weights, priority, metrics = update(weights, model, episodes, config, steps, weight, self.axis_name)
             if config.prioritised:
-                priorities, top = (
-                    replay.with_priorities(now, index, priority).priority,
-                    jnp.maximum(top, priority.max()),
-                )
+                priorities = replay.with_priorities(now, index, priority).priority
+                top = jnp.maximum(top, priority.max())
             return weights, priorities, top, jax.tree.map(jnp.add, totals, metrics)
 
         nothing = dict.fromkeys(LEARNING_METRICS, Mean(jnp.float32(0), jnp.float32(0)))
