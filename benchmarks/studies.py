@@ -46,7 +46,6 @@ STUDIES = {
     "qmix-3m": Study(
         "algo=qmix env=smax_3m", wins(0.9) | each_run("ten minutes", lambda run: run["wall_seconds"] <= 600), timed=True
     ),
-    "qmix-3m-short": Study(f"algo=qmix {SHORT_3M}", LEARNS),
     "qmix-3m-prioritised": Study(f"algo=qmix {SHORT_3M} algo.prioritised=true", LEARNS),
     "qmix-3m-n-step": Study(f"algo=qmix {SHORT_3M} algo.td_lambda=0 algo.n_steps=3", LEARNS),
     "qmix-3m-unshared": Study(f"algo=qmix {SHORT_3M} algo.share_parameters=false", LEARNS),

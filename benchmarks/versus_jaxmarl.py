@@ -21,8 +21,8 @@ import measuring
 PEERS = Path(__file__).resolve().parent / "peers"
 TARGET, TEST_EVERY, TEST_GAMES = 0.75, 51_200, 256
 SPEED_STEPS = 307_200
-# What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest. It restarts its games every 32 steps. It also
-# tames the raw world state with a mixer that starts near zero; we have no such option, and normalise the state.
+# What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest. It restarts its games every 32 steps.
+# It tames the raw world state with a mixer that starts near zero; we have no such option, and normalise the state.
 EQUAL = """algo=qmix env=smax_3m env.max_steps=32 env.normalize_state=true algo.recurrent=true algo.layers=1
 algo.hidden=64 algo.last_action=false algo.mixer_width=32 algo.hyper_width=64 algo.games=32 algo.rollout_steps=32
 algo.updates=4 algo.buffer_size=5000 algo.optimizer=adam algo.lr=1e-3 algo.gamma=0.99 algo.td_lambda=0
