@@ -1,5 +1,6 @@
 # @package _global_
 # A straight fight is lost. Finding a longer plan takes much exploring, and hardly any discount.
+# Most seeds do not find one: see docs/results.md.
 algo:
   gamma: 0.999
   gae_lambda: 0.9

@@ -1,5 +1,6 @@
 # @package _global_
 # A straight fight is lost. Finding a longer plan takes much exploring, and hardly any discount.
+# It does not hold on to that plan reliably: see docs/results.md.
 algo:
   recurrent: false
   layers: 2
