@@ -36,6 +36,13 @@ def sum_before(values: Array) -> Array:
     return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
 
 
+def padded(values: Array, size: int, axis: int = -1) -> Array:
+    """`values` with zeros after them, up to `size` along `axis`."""
+    widths = [(0, 0)] * values.ndim
+    widths[axis] = (0, size - values.shape[axis])
+    return jnp.pad(values, widths)
+
+
 def uniforms(key: Array, *shapes: tuple[int, ...]) -> list[Array]:
     """An array of uniform numbers in [0, 1) for each shape, from one draw: every draw takes long to compile."""
     ends = np.cumsum([math.prod(shape) for shape in shapes])

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.envs.interface import Environment, Observation, TimeStep, random_action
+from jaxmarl.envs.interface import Environment, Observation, TimeStep, any_action
 from jaxmarl.options import InputError
 
 
@@ -22,8 +22,10 @@ def _shape_problems(env: Environment) -> list[str]:
     spec, key = env.spec, jax.random.key(0)
     slots = (spec.players, *spec.units)
     state, obs = jax.eval_shape(env.reset, key)
-    next_state, timestep = jax.eval_shape(env.step, state, jax.ShapeDtypeStruct(slots, jnp.int32), key)
+    next_state, timestep = jax.eval_shape(env.step, state, spec.action, key)
     per_player = jax.ShapeDtypeStruct((spec.players,), jnp.float32)
+    mask = None if spec.continuous else jax.ShapeDtypeStruct((*slots, spec.actions), bool)
+    real_sizes = (spec.real_actions, spec.real_features)
     flag = jax.ShapeDtypeStruct((), bool)
     promises = {
         "step must keep the shapes and types of the state": _alike(state, next_state),
@@ -31,7 +33,8 @@ def _shape_problems(env: Environment) -> list[str]:
         "step must give the observation that the spec declares": _alike(timestep.obs, spec.observation),
         "obs.agents must have one row per player": _leading(obs.agents, spec.players),
         "obs.world must have one row per team": _leading(obs.world, spec.teams),
-        "obs.mask must be bool [P, *U, N]": _alike(obs.mask, jax.ShapeDtypeStruct((*slots, spec.actions), bool)),
+        "obs.mask must be bool [P, *U, N]": _alike(obs.mask, mask),
+        "the real sizes must be one per player": all(len(sizes) == spec.players for sizes in real_sizes if sizes),
         "obs.active must be bool [P, *U]": _alike(obs.active, jax.ShapeDtypeStruct(slots, bool)),
         "reward must be float32 [P]": _alike(timestep.reward, per_player),
         "terminated and truncated must be bool []": _alike((timestep.terminated, timestep.truncated), (flag, flag)),
@@ -44,7 +47,7 @@ def _play_problems(env: Environment, keys: Array) -> list[str]:
     def advance(carry: tuple[Any, Observation, Array], key: Array) -> tuple[Any, dict[str, Array]]:
         state, obs, over = carry
         action_key, step_key = jax.random.split(key)
-        state, timestep = env.step(state, random_action(obs.mask, action_key), step_key)
+        state, timestep = env.step(state, any_action(env.spec, obs, action_key), step_key)
         kept = {promise: kept | over for promise, kept in _step_promises(env, state, timestep).items()}
         return (state, timestep.obs, over | timestep.ended), kept
 
@@ -58,11 +61,11 @@ def _play_problems(env: Environment, keys: Array) -> list[str]:
 
 def _step_promises(env: Environment, state: Any, timestep: TimeStep) -> dict[str, Array]:
     def everywhere(test: Any, *trees: Any) -> Array:
-        return jnp.array([jnp.all(leaf) for leaf in jax.tree.leaves(jax.tree.map(test, *trees))]).all()
+        return jnp.array([jnp.all(leaf) for leaf in jax.tree.leaves(jax.tree.map(test, *trees))], bool).all()
 
     return {
         "observations, rewards and info must be finite": everywhere(jnp.isfinite, timestep),
-        "every slot must have a legal action": timestep.obs.mask.any(-1).all(),
+        "every slot must have a legal action": everywhere(lambda mask: mask.any(-1), timestep.obs.mask),
         "observe(state) must equal the observation of step": everywhere(jnp.isclose, env.observe(state), timestep.obs),
     }
 

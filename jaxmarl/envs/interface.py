@@ -1,4 +1,7 @@
-"""What every environment offers. P is the number of players, U the units each commands, N the actions."""
+"""What every environment offers. P is the number of players, U the units each commands, N the actions.
+
+Actions are a choice among N, or if the observation has no mask, N real numbers.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -13,7 +16,7 @@ from jax import Array
 class Observation(NamedTuple):
     agents: Any  # pytree [P, ...]: what each player sees
     world: Any  # pytree [teams, ...] or None: what only a critic may see
-    mask: Array  # bool [P, *U, N]: legal actions, never all false
+    mask: Any  # bool [P, *U, N]: legal actions, never all false; or None, if they are continuous
     active: Array  # bool [P, *U]: false for dead or empty slots
 
 
@@ -38,6 +41,31 @@ class Spec:
     actions: int  # N
     max_steps: int
     observation: Observation  # of `jax.ShapeDtypeStruct`
+    bounds: tuple[float, float] = (-1.0, 1.0)  # of every continuous action
+    # Unequal players are padded at the end. These say how much of each is real, and `None` is all of it.
+    real_actions: tuple[int, ...] | None = None
+    real_features: tuple[int, ...] | None = None
+    feature_scales: tuple[float, ...] | None = None  # of a flat observation, if its features are far from 1 in size
+
+    @property
+    def continuous(self) -> bool:
+        return self.observation.mask is None
+
+    @property
+    def action(self) -> jax.ShapeDtypeStruct:
+        """The shape and type that `step` takes."""
+        if self.continuous:
+            return jax.ShapeDtypeStruct((self.players, *self.units, self.actions), jnp.float32)
+        return jax.ShapeDtypeStruct((self.players, *self.units), jnp.int32)
+
+    @property
+    def action_sizes(self) -> tuple[int, ...]:
+        return self.real_actions or (self.actions,) * self.players
+
+    @property
+    def observation_sizes(self) -> tuple[int, ...]:
+        """For flat observations."""
+        return self.real_features or (self.observation.agents.shape[-1],) * self.players
 
     @property
     def players(self) -> int:
@@ -59,6 +87,14 @@ class Script(NamedTuple):
     initial_memory: Any = ()
 
 
+class Goal(NamedTuple):
+    """A task is solved once the mean of `figure` over this many training `episodes` in a row reaches `target`."""
+
+    figure: str  # `return`, or a key of `info`
+    target: float
+    episodes: int
+
+
 class Environment(ABC):
     """One game, as pure functions. Subclasses are frozen dataclasses whose fields fix every shape.
 
@@ -68,6 +104,7 @@ class Environment(ABC):
     version: ClassVar[int] = 1  # rises when a change of rules makes results incomparable
     home_team: ClassVar[int | None] = None  # the team that meets opponents, where the sides are not interchangeable
     default_opponent: ClassVar[str] = "random"  # the script that a two-team game is evaluated against
+    solved_at: ClassVar[Goal | None] = None
 
     @property
     @abstractmethod
@@ -82,7 +119,7 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, state: Any, action: Array, key: Array) -> tuple[Any, TimeStep]:
-        """Play `action`, int [P, *U]. Never resets."""
+        """Play `action`, int [P, *U] or float [P, *U, N]. Never resets."""
 
     def commands(self, state: Any, action: Array) -> Any:
         """`action` in the form that scripts use, a pytree [P, ...]. Override where they have finer control."""
@@ -102,9 +139,16 @@ class Environment(ABC):
         """The built-in opponents, by name."""
 
         def act_randomly(memory: Any, state: Any, key: Array) -> tuple[Any, Any]:
-            return memory, self.commands(state, random_action(self.observe(state).mask, key))
+            return memory, self.commands(state, any_action(self.spec, self.observe(state), key))
 
         return {"random": Script(act_randomly)}
+
+
+def any_action(spec: Spec, obs: Observation, key: Array) -> Array:
+    """A uniformly random action of either kind, for an observation with any leading axes."""
+    if spec.continuous:
+        return jax.random.uniform(key, (*obs.active.shape, spec.actions), jnp.float32, *spec.bounds)
+    return random_action(obs.mask, key)
 
 
 def random_action(mask: Array, key: Array) -> Array:

@@ -6,14 +6,22 @@ from typing import Any
 
 from jaxmarl.envs.codecraft import CodeCraft
 from jaxmarl.envs.interface import Environment
+from jaxmarl.envs.mpe import Particles
 from jaxmarl.envs.smax import Smax
+from jaxmarl.envs.tennis import Tennis
 from jaxmarl.envs.two_step import TwoStep
 from jaxmarl.envs.versus import Versus
 from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
 from jaxmarl.options import InputError, build, lower_case, unknown
 
-GAMES: dict[str, type[Environment]] = {"codecraft": CodeCraft, "smax": Smax, "two_step": TwoStep}
-DEFAULT_BASES = {"codecraft": "arena", "smax": "smax_3m", "two_step": "two_step"}  # for a file that names none
+GAMES: dict[str, type[Environment]] = {
+    "codecraft": CodeCraft,
+    "mpe": Particles,
+    "smax": Smax,
+    "tennis": Tennis,
+    "two_step": TwoStep,
+}
+DEFAULT_BASES = {"codecraft": "arena", "mpe": "mpe_spread", "smax": "smax_3m"}  # for a file that names only its game
 SELF = "self"  # the opponent that is the policy itself
 
 
@@ -41,7 +49,7 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     if not changes:
         raise InputError(f"{name} holds no settings. Is it the right file?")
     game = lower_case(str(changes.get("game", "smax" if {"allies", "enemies"} & changes.keys() else "codecraft")))
-    base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, "arena"))))
+    base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, game if game in GAMES else "arena"))))
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
     if base not in names_in(SCENARIOS):

@@ -46,7 +46,13 @@ class Versus(Environment):
     def spec(self) -> Spec:
         spec = self.env.spec
         observation = jax.eval_shape(lambda obs: self._view(obs, jnp.int32(0)), spec.observation)
-        return replace(spec, team_of=(0,) * len(observation.active), observation=observation)
+        ours = np.flatnonzero(np.array(spec.team_of) == (self.env.home_team or 0))
+        actions, features = (
+            sizes and tuple(sizes[player] for player in ours) for sizes in (spec.real_actions, spec.real_features)
+        )
+        return replace(
+            spec, team_of=(0,) * len(ours), observation=observation, real_actions=actions, real_features=features
+        )
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -67,7 +73,7 @@ class Versus(Environment):
         return self._view(self.env.observe(state.game), state.seat)
 
     def step(self, state: VersusState, action: Array, key: Array) -> tuple[VersusState, TimeStep]:
-        chex.assert_shape(action, self.spec.observation.active.shape, custom_message="Give your own team's actions.")
+        chex.assert_shape(action, self.spec.action.shape, custom_message="Give your own team's actions.")
         script_key, game_key = jax.random.split(key)
         memory, scripted = self.env.scripts[self.opponent].act(state.memory, state.game, script_key)
         # Both teams are given the action, and the script's commands then replace the other's.

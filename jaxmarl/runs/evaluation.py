@@ -105,8 +105,7 @@ def figure_names(game: Environment) -> list[str]:
     """What an evaluation of `game` reports."""
 
     def first_info(key: Array) -> Any:
-        state, obs = game.reset(key)
-        return game.step(state, jnp.zeros(obs.active.shape, jnp.int32), key)[1].info
+        return game.step(game.reset(key)[0], jnp.zeros_like(game.spec.action), key)[1].info
 
     return ["return", "length", *jax.eval_shape(first_info, jax.random.key(0))]
 
@@ -138,7 +137,7 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
         now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
         return time + 1, state, timestep.obs, memory, over | timestep.ended, select(over, figures, now)
 
-    action = jnp.zeros(obs.active.shape, jnp.int32)
+    action = jax.ShapeDtypeStruct((count, *env.spec.action.shape), env.spec.action.dtype)
     names = ["return", "length", *step.eval_shape(state, action, map_keys)[1].info]
     zeros = {name: jnp.zeros(ours.shape, jnp.float32) for name in names}
     start = (jnp.int32(0), state, obs, _blank_memory(policy, (count,), env.spec.players), jnp.zeros(count, bool), zeros)

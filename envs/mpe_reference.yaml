@@ -1,0 +1,2 @@
+game: mpe
+task: reference

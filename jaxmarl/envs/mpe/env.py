@@ -1,0 +1,162 @@
+"""The particle tasks as environments."""
+
+from dataclasses import fields
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.arrays import padded, uniforms
+from jaxmarl.batching import games_last
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
+from jaxmarl.envs.mpe import physics
+from jaxmarl.envs.mpe.physics import Body, World
+from jaxmarl.envs.mpe.tasks import TASKS, Figures, Task
+from jaxmarl.options import Count, Natural, Share, lower_case, options
+
+MOVES = ("stay", "left", "right", "down", "up")
+TEAM_NAMES = ("adversary", "good")
+TASK_OPTIONS = ("agents", "adversaries", "obstacles", "local_ratio")
+
+Crowd = Annotated[Count, Field(le=32)]
+
+
+class State(NamedTuple):
+    world: World
+    time: Array  # int []
+    totals: dict[str, Array]  # float [] each: the episode's counts so far
+
+
+@options
+class Particles(Environment):
+    """Each particle is a player. Where there are adversaries, they are team 0 and come first.
+
+    An option that is `None` has the task's own value, and a task refuses those that it does not have.
+    """
+
+    home_team: ClassVar[int | None] = 0
+
+    task: Annotated[Literal["spread", "speaker_listener", "reference", "adversary", "tag"], BeforeValidator(lower_case)]
+    continuous_actions: bool = False
+    max_steps: Annotated[Count, Field(le=10_000)] = 25
+    agents: Crowd | None = None  # not counting adversaries
+    adversaries: Crowd | None = None
+    obstacles: Annotated[Natural, Field(le=32)] | None = None
+    local_ratio: Share | None = None  # the weight of an agent's own reward, against the team's
+
+    def __post_init__(self) -> None:
+        taken = [field.name for field in fields(TASKS[self.task])]  # type: ignore[arg-type]
+        for name in self._task_options.keys() - taken:
+            raise ValueError(f"the task {self.task} has no setting '{name}'; leave it out")
+
+    @cached_property
+    def spec(self) -> Spec:
+        state, obs = jax.eval_shape(lambda: self.reset(jax.random.key(0)))
+        one_game = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((*leaf.shape, 1), leaf.dtype), state.world)
+        return Spec(
+            team_of=tuple(number for number, team in enumerate(self._rules.teams) for _ in team),
+            units=(),
+            actions=len(self.action_names),
+            max_steps=self.max_steps,
+            observation=obs,
+            bounds=(0.0, 1.0),
+            real_actions=self._action_sizes,
+            real_features=tuple(len(view) for view in jax.eval_shape(self._views, one_game)),
+        )
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        """Those of the agent that has most."""
+        return max(map(self._names_for, self._agents), key=len)
+
+    def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
+        rules, players = self._rules, len(self._agents)
+        reach = np.array([1] * players + [rules.landmark_range] * len(rules.landmarks), np.float32)
+        place, pick = uniforms(key, (len(reach), 2), (rules.goals,))
+        words = max(agent.words for agent in self._agents)
+        world = World(
+            position=(2 * place - 1) * reach[:, None],
+            velocity=jnp.zeros((players, 2)),
+            message=jnp.zeros((players, words)) if words else None,
+            goal=jnp.int32(pick * len(rules.landmarks)) if rules.goals else None,
+        )
+        counts = jax.eval_shape(lambda world: games_last(self._score, world)[2], world)
+        state = State(world, jnp.int32(0), dict.fromkeys(counts, jnp.float32(0)))
+        return state, self.observe(state)
+
+    def observe(self, state: State) -> Observation:
+        sizes, players = np.array(self._action_sizes), len(self._agents)
+        joined = games_last(lambda world: jnp.concatenate(self._views(world)), state.world)
+        ends = np.cumsum(jax.tree.map(len, jax.eval_shape(lambda world: games_last(self._views, world), state.world)))
+        views = jnp.split(joined, ends[:-1])
+        agents = jnp.stack([padded(view, max(map(len, views))) for view in views])
+        mask = None if self.continuous_actions else jnp.asarray(np.arange(sizes.max()) < sizes[:, None])
+        return Observation(agents, jnp.stack([joined] * len(self._rules.teams)), mask, jnp.ones(players, bool))
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        kind = "numbers in [0, 1]" if self.continuous_actions else "a whole number"
+        chex.assert_shape(action, self.spec.action.shape, custom_message=f"Give {kind} for each agent.")
+        world, (reward, figures, counts) = games_last(self._advance, state.world, action)
+        state = State(world, state.time + 1, jax.tree.map(jnp.add, state.totals, counts))
+        info = {name: jnp.full(reward.shape, value) for name, value in (figures | state.totals).items()}
+        return state, TimeStep(self.observe(state), reward, jnp.array(False), state.time >= self.max_steps, info)
+
+    @property
+    def _task_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TASK_OPTIONS if getattr(self, name) is not None}
+
+    @property
+    def _rules(self) -> Task:
+        return TASKS[self.task](**self._task_options)
+
+    @property
+    def _agents(self) -> list[Body]:
+        return [agent for team in self._rules.teams for agent in team]
+
+    @property
+    def _action_sizes(self) -> tuple[int, ...]:
+        return tuple(len(self._names_for(agent)) for agent in self._agents)
+
+    def _names_for(self, agent: Body) -> tuple[str, ...]:
+        moves, words = MOVES if agent.thrust else (), tuple(f"say {word}" for word in range(agent.words))
+        if self.continuous_actions:
+            return tuple(f"{name}, from 0 to 1" for name in moves + words)
+        return tuple(f"{move} and {word}" for word in words for move in moves) or moves + words
+
+    def _views(self, world: World) -> list[Array]:
+        games = world.position.shape[-1]
+        parts = (self._rules.view(world, agent) for agent in range(len(self._agents)))
+        return [jnp.concatenate([part.reshape(-1, games) for part in view]) for view in parts]
+
+    def _advance(self, world: World, action: Array) -> tuple[World, tuple[Array, Figures, Figures]]:
+        moves, messages = zip(*map(self._decoded, self._agents, action), strict=True)
+        move = jnp.stack(moves)
+        push = jnp.stack([move[:, 2] - move[:, 1], move[:, 4] - move[:, 3]], axis=1)
+        world = physics.advance(world, push, self._agents + self._rules.landmarks)
+        if world.message is not None:
+            words = world.message.shape[1]
+            world = world._replace(message=jnp.stack([padded(message, words, axis=0) for message in messages]))
+        return world, self._score(world)
+
+    def _decoded(self, agent: Body, action: Array) -> tuple[Array, Array]:
+        """The strength of each move, [5, G], and the message, [words, G]. An unknown discrete action does nothing."""
+        moves = len(MOVES) if agent.thrust else 0
+        if self.continuous_actions:
+            action = jnp.clip(jnp.float32(action), 0, 1)
+            return padded(action[:moves], len(MOVES), axis=0), action[moves : moves + agent.words]
+        word, move = jnp.divmod(action, moves) if moves and agent.words else (action, action)
+        known = (action >= 0) & (action < len(self._names_for(agent)))
+        move, message = (known & (jnp.arange(size)[:, None] == x) for size, x in ((moves, move), (agent.words, word)))
+        return padded(jnp.float32(move), len(MOVES), axis=0), jnp.float32(message)
+
+    def _score(self, world: World) -> tuple[Array, Figures, Figures]:
+        reward, figures, counts = self._rules.score(world)
+        if len(teams := self._rules.teams) > 1:
+            rewards = zip(TEAM_NAMES, jnp.split(reward, [len(teams[0])]), strict=True)
+            counts |= {f"{name}_return": team.mean(0) for name, team in rewards}
+        return reward, figures, counts

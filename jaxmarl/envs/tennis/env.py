@@ -1,0 +1,87 @@
+"""Tennis as an environment."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from pydantic import Field
+
+from jaxmarl.arrays import select
+from jaxmarl.envs.interface import Environment, Goal, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.tennis import physics
+from jaxmarl.envs.tennis.physics import Court, Motion
+from jaxmarl.options import Count, options
+
+TICKS = 5  # in a step
+FRAMES = 3  # in an observation
+FRAME_SCALES = (10.0, 5.0, 30.0, 10.0, 10.0, 5.0, 10.0, 10.0)
+
+
+class State(NamedTuple):
+    court: Court
+    history: Array  # [2, 16]: each player's two older frames
+    earned: Array  # [2]
+    time: Array  # int []
+
+
+@options
+class Tennis(Environment):
+    """Two players keep a ball in the air. They are one team, though each has its own reward."""
+
+    solved_at: ClassVar[Goal | None] = Goal("score", 0.5, episodes=100)
+
+    max_steps: Annotated[Count, Field(le=100_000)] = 1000
+
+    @cached_property
+    def spec(self) -> Spec:
+        observation = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
+        return Spec((0, 0), (), 2, self.max_steps, observation, feature_scales=FRAME_SCALES * FRAMES)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return "run towards the net", "jump"
+
+    @property
+    def scripts(self) -> Mapping[str, Script]:
+        def rally(memory: Any, state: State, key: Array) -> tuple[Any, Array]:
+            racket, ball = state.court.rackets, physics.own_frame(state.court.ball, physics.SIDE)
+            run = jnp.clip(0.3 * (ball.x + 0.15 * ball.vx - racket.x), -1, 1)
+            return memory, jnp.stack([run, (ball.x < 0) & (ball.y < -0.5) & (ball.vx <= 0)], axis=-1)
+
+        return {**super().scripts, "script": Script(rally)}
+
+    def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
+        rolls = jax.random.uniform(key, (4,))
+        from_net = 6 + 2 * rolls[:3]
+        state = self.serve(-from_net[:2], jnp.where(rolls[3] < 0.5, -from_net[2], from_net[2]))
+        return state, self.observe(state)
+
+    def serve(self, racket_x: Any, ball_x: Any) -> State:
+        """The start of a game, with each racket at `racket_x`, [2], in its own frame, and the ball over `ball_x`."""
+        still, zero = jnp.zeros(2), jnp.float32(0)
+        rackets = Motion(jnp.asarray(racket_x, jnp.float32), still - 1.5, still, still)
+        court = Court(rackets, Motion(jnp.float32(ball_x), zero + 6, zero, zero), jnp.int32(physics.NOBODY))
+        return State(court, jnp.zeros((2, (FRAMES - 1) * len(FRAME_SCALES))), still, jnp.int32(0))
+
+    def observe(self, state: State) -> Observation:
+        frame = jnp.broadcast_arrays(*state.court.rackets, *physics.own_frame(state.court.ball, physics.SIDE))
+        return Observation(jnp.concatenate([state.history, jnp.stack(frame, -1)], -1), None, None, jnp.ones(2, bool))
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        chex.assert_shape(action, (2, 2), custom_message="Give a run and a jump for each of the two players.")
+        action = jnp.clip(jnp.asarray(action, jnp.float32), -1, 1)
+
+        def tick(_: Array, before: tuple[Court, Array, Array]) -> tuple[Court, Array, Array]:
+            court, reward, fault = physics.tick(before[0], action)
+            return select(before[2], before, (court, before[1] + reward, fault))
+
+        court, reward, fault = lax.fori_loop(0, TICKS, tick, (state.court, jnp.zeros(2), jnp.array(False)))
+        history = self.observe(state).agents[:, len(FRAME_SCALES) :]
+        state = State(court, history, state.earned + reward, state.time + 1)
+        figures = {"score": state.earned.max(), "left_return": state.earned[0], "right_return": state.earned[1]}
+        info = {name: jnp.full(2, value) for name, value in figures.items()}
+        return state, TimeStep(self.observe(state), reward, fault, ~fault & (state.time >= self.max_steps), info)
