@@ -4,6 +4,7 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
 
   algo=ppo env=arena                     CodeCraft by self-play, with the tuned recipe
   algo=qmix env=smax_3m                  also vdn, iql, ppo and mappo, on any smax_ scenario or two_step
+  algo=maddpg env=tennis                 also ddpg, ppo and mappo, on Tennis or any mpe_ task
   preset=qmix_smac                       published settings, in place of a recipe
   seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
@@ -84,11 +85,11 @@ def _train(overrides: dict[str, Any]) -> None:
                     _draw_curves(run.folder.path)
             raise
     if cluster.is_leader():
-        _report(summary, run.folder.path, plan.config.game.spec.teams > 1)
+        _report(summary, run.folder.path, "idle" in plan.config.game.scripts)
 
 
-def _report(summary: dict[str, Any], path: Path, has_opponents: bool) -> None:
-    from jaxmarl.runs.display import describe
+def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool) -> None:
+    from jaxmarl.runs.display import describe, describe_solving
 
     _draw_curves(path)
     say(
@@ -97,12 +98,15 @@ def _report(summary: dict[str, Any], path: Path, has_opponents: bool) -> None:
     )
     if summary["eval"]:
         say(describe(summary["eval"]))
+    if "solved" in summary:
+        say(describe_solving(summary["solved"]))
     if summary["status"] == TARGET:
-        say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} stop.target=null")
+        never = "stop.target=null" + " stop.solved=false" * ("solved" in summary)
+        say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} {never}")
     if summary["status"] in (TIME_LIMIT, INTERRUPTED):
         say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
     else:
-        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}" + " opponent=idle" * has_opponents)
+        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}" + " opponent=idle" * has_idle_opponent)
 
 
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:

@@ -21,7 +21,7 @@ class OptimizerConfig:
     lr: Scheduled = 3e-4
     momentum: Momentum | None = 0.9  # for Adam, its first beta. `None` is 0.9 for Adam, and 0 for the others
     optimizer_eps: Positive | None = None  # `None` is 1e-5 for Adam, and 1e-8 for RMSProp
-    max_grad_norm: Positive = 20.0
+    max_grad_norm: Positive | None = 20.0
 
 
 def init(params: Any, config: OptimizerConfig) -> optax.OptState:
@@ -47,4 +47,5 @@ def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
         "rmsprop": [optax.scale_by_rms(0.99, eps=eps or 1e-8, eps_in_sqrt=False), *smoothing],
         "sgd": smoothing,
     }
-    return optax.chain(optax.clip_by_global_norm(config.max_grad_norm), *scaling[config.optimizer])
+    clipping = optax.clip_by_global_norm(config.max_grad_norm) if config.max_grad_norm else optax.identity()
+    return optax.chain(clipping, *scaling[config.optimizer])

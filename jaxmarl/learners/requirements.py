@@ -1,18 +1,19 @@
 """What learners need of an environment and of their sizes, and the sentences that refuse the rest."""
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.options import InputError
 
 
-def discrete_actions(spec: Spec, algorithm: str) -> None:
-    if spec.observation.mask is None:
-        raise InputError(
-            f"{algorithm} chooses among discrete actions, and this environment has no action mask, so its actions are "
-            "continuous. Give it discrete ones."
-        )
+class UnsuitedError(InputError):
+    """An algorithm cannot learn an environment, and the settings `instead` can."""
+
+    def __init__(self, reason: str, instead: str, env: str | None = None):
+        super().__init__(f"{reason}, so use {instead} {'on this environment' if env is None else f'env={env}'}.")
+        self.reason, self.instead = reason, instead
 
 
 def shared_out(devices: int, **sizes: int) -> None:
@@ -34,3 +35,14 @@ def has_flat_observations(spec: Spec) -> bool:
 def world_of(obs: Observation) -> Array:
     """[..., teams, features]; or without a world state, all the flat observations side by side, [..., 1, features]."""
     return obs.agents.reshape(*obs.agents.shape[:-2], 1, -1) if obs.world is None else obs.world
+
+
+def to_bounds(action: Array, spec: Spec) -> Array:
+    """A learner's continuous action, clipped to [-1, 1], as the environment takes it."""
+    low, high = spec.bounds
+    return (high + low) / 2 + (high - low) / 2 * jnp.clip(action, -1, 1)
+
+
+def from_bounds(action: Array, spec: Spec) -> Array:
+    low, high = spec.bounds
+    return (action - (high + low) / 2) / ((high - low) / 2)

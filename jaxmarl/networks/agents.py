@@ -42,6 +42,7 @@ class AgentNetwork(nn.Module):
     ranks: Sequence[int]
     sizes: AgentSizes = AgentSizes()
     head_gain: float = 1.0  # scales the head's first weights
+    teams: Sequence[int] | None = None  # each player's, if the teams are to have weights of their own
 
     @nn.compact
     def __call__(self, carry: Array | None, inputs: Inputs, first: Array | None = None) -> tuple[Array | None, Array]:
@@ -54,18 +55,26 @@ class AgentNetwork(nn.Module):
         chex.assert_rank(parts, 4)
         count, ranks = max(self.ranks) + 1, np.resize(self.ranks, parts[0].shape[2])
         features = sum(part.shape[-1] for part in parts)
-        if self.sizes.share_parameters:
+        if self.sizes.share_parameters and self.teams is None:
             weights = self.param("weights", layers.draw, self._layout(features + count))
-            # The one-hot labels are the last inputs, and each only picks a row of the kernel.
-            return _unroll(weights, carry, parts, first, weights["body"][0]["kernel"][features:][ranks])
+            return _unroll(weights, carry, parts, first, ranks)
+
+        owners, labels = self.owners, count if self.sizes.share_parameters else 0
 
         def draw_each(key: Array, layout: Weights) -> Weights:
-            return jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, count))
+            return jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, max(owners) + 1))
 
-        weights = self.param("weights", draw_each, self._layout(features))
-        if not np.array_equal(ranks, np.arange(count)):
-            weights = jax.tree.map(lambda leaf: leaf[ranks], weights)
-        return jax.vmap(_unroll, (0, 1, 2, None), (1, 2))(weights, carry, parts, first)
+        weights = self.param("weights", draw_each, self._layout(features + labels))
+        if not np.array_equal(playing := np.resize(owners, len(ranks)), np.arange(max(owners) + 1)):
+            weights = jax.tree.map(lambda leaf: leaf[playing], weights)
+        return jax.vmap(_unroll, (0, 1, 2, None, 0), (1, 2))(weights, carry, parts, first, ranks if labels else None)
+
+    @property
+    def owners(self) -> Sequence[int]:
+        """The set of weights that each player uses."""
+        if self.teams is None:
+            return [0] * len(self.ranks) if self.sizes.share_parameters else self.ranks
+        return self.teams if self.sizes.share_parameters else range(len(self.ranks))
 
     @nn.nowrap
     def step(self, params: Any, carry: Array | None, inputs: Inputs) -> tuple[Array | None, Array]:
@@ -93,11 +102,12 @@ class AgentNetwork(nn.Module):
 
 
 def _unroll(
-    weights: Weights, carry: Array | None, parts: Sequence[Array], first: Array | None, label: Array | float = 0.0
+    weights: Weights, carry: Array | None, parts: Sequence[Array], first: Array | None, ranks: Any
 ) -> tuple[Array | None, Array]:
     (time, *rows, _), (embed, *others) = parts[0].shape, weights["body"]
     # Joining the parts would take as long as multiplying them.
     kernels = jnp.split(embed["kernel"], np.cumsum([part.shape[-1] for part in parts]))
+    label = 0.0 if ranks is None else kernels[-1][ranks]  # one-hot labels come last, and each only picks a row
     x = sum(part.reshape(-1, len(kernel)) @ kernel for part, kernel in zip(parts, kernels, strict=False))
     x = jax.nn.relu(jnp.reshape(x, (time, *rows, -1)) + (embed["bias"] + label)).reshape(time * math.prod(rows), -1)
     for layer in others:

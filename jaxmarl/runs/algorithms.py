@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from jaxmarl.envs import Environment
-from jaxmarl.learners import Learner, ppo, qmix
+from jaxmarl.learners import Learner, maddpg, ppo, qmix
 
 ALIASES = {"ippo": "ppo"}
 # What sets one member of a family apart, and so is not handed from one to another.
-VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic")
+VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic", "mode")
 
 
 class Algorithm(NamedTuple):
@@ -18,18 +18,22 @@ class Algorithm(NamedTuple):
     family: str | None = None  # the algorithm whose recipes it starts from
     fixed: Mapping[str, Any] = {}  # the settings that its name stands for
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
+    admits: Callable[[Any], bool] | None = None  # whether other values of `fixed` still deserve the name
 
 
 _PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
 _QMIX = Algorithm(
     qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix", replay_bytes=qmix.replay_bytes
 )
+_MADDPG = Algorithm(maddpg.Config, maddpg.make, _QMIX.sizes, "maddpg", replay_bytes=maddpg.replay_bytes)
 ALGORITHMS = {
     "ppo": _PPO,
     "mappo": _PPO._replace(fixed={"central_critic": True}),
     "qmix": _QMIX,
     "vdn": _QMIX._replace(fixed={"mixer": "vdn"}),
     "iql": _QMIX._replace(fixed={"mixer": "iql"}),
+    "maddpg": _MADDPG._replace(fixed={"mode": "maddpg"}, admits=lambda config: "maddpg" in config.mode),
+    "ddpg": _MADDPG._replace(fixed={"mode": "independent"}, admits=lambda config: "maddpg" not in config.mode),
 }
 
 

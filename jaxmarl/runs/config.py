@@ -1,5 +1,6 @@
 """A run's settings: composed from layers of plain data, then checked into frozen dataclasses."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -9,6 +10,7 @@ from typing import Any
 from jaxmarl.envs import Environment, Versus, registry
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.learners import Learner, schedules
+from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs import recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm, family_of, handed_over
@@ -45,6 +47,12 @@ class Config:
 
     def learner(self, axis_name: str | None = None) -> Learner:
         return self.algorithm.make(self.env, self.algo, axis_name)
+
+    def check_algorithm(self, devices: int) -> None:
+        try:
+            self.algo.check(self.env.spec, devices)
+        except UnsuitedError as error:
+            raise UnsuitedError(error.reason, error.instead, shlex.quote(self.env_name)) from None
 
     def check_plays_either_side(self) -> None:
         """Refuse to make an opponent of a policy that knows only the home side: it would be lost on the other."""
@@ -122,7 +130,7 @@ def check(data: Mapping[str, Any]) -> Config:
     algorithm = ALGORITHMS[algo_name]
     learning: Any = build(algorithm.config, {**algorithm.fixed, **schedules.spanning(algo, settings.steps)}, "algo.")
     for key, value in algorithm.fixed.items():
-        if getattr(learning, key) != value:
+        if not (algorithm.admits(learning) if algorithm.admits else getattr(learning, key) == value):
             raise InputError(f"algo={algo_name} means algo.{key}={value}. Leave that setting out, or change algo.")
     return Config(
         algo_name=algo_name,

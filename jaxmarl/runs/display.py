@@ -78,7 +78,7 @@ def describe(results: Mapping[str, Result], every_figure: bool = False) -> str:
     blocks = []
     for opponent, result in results.items():
         names = [name for name in HEADLINE if name in result]
-        names += sorted(result["interval"].keys() - set(names)) if every_figure else []
+        names += sorted(name for name in result["interval"].keys() - set(names) if every_figure or "_return" in name)
         rows = [["", name.replace("_", " "), with_interval(result, name)] for name in names]
         seeds = result.get("seeds", {})
         rows += [
@@ -88,6 +88,17 @@ def describe(results: Mapping[str, Result], every_figure: bool = False) -> str:
         opening = "Over" if opponent == ALONE else f"Against {opponent}, over"
         blocks.append(f"{opening} {result['episodes']:,} games{scope} (95% intervals):\n{table(rows)}")
     return "\n".join(blocks)
+
+
+def describe_solving(solving: Mapping[str, Any]) -> str:
+    def outcome(when: Mapping[str, float] | None) -> str:
+        return (
+            "not met" if when is None else "met at step {step:,}, episode {episodes:,}, {seconds:.0f} s".format(**when)
+        )
+
+    rule, seeds = "a mean {figure} of {target:g} over {episodes} training episodes".format(**solving), solving["seeds"]
+    outcomes = "".join(f"\n  seed {seed}: {outcome(when)}" for seed, when in seeds.items())
+    return f"{'Solved' if all(seeds.values()) else 'Not solved'}, by the rule of {rule}:{outcomes}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -108,7 +119,8 @@ def with_interval(result: Result, name: str) -> str:
 
 
 def _brief(result: Result) -> str:
-    return f"{result['win_rate']:.0%} wins" if "win_rate" in result else f"return {result['return']:.3g}"
+    name = headline(result)
+    return f"{result[name]:.0%} wins" if name == "win_rate" else f"{name} {result[name]:.3g}"
 
 
 def _figure(name: str, value: Any) -> str:

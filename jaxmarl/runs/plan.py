@@ -57,7 +57,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     check_opponents(config.eval_opponents, config.game)
     if SELF in config.eval_opponents:
         config.check_plays_either_side()
-    config.algo.check(config.env.spec, device_count)
+    config.check_algorithm(device_count)
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
         raise InputError(
@@ -65,6 +65,8 @@ def checked_learner(config: Config, device_count: int) -> Learner:
         )
     if settings.stop.target is not None:
         build(Stopping, {"target": settings.stop.target, "metric": stop_metric(config)}, "stop.")
+    if settings.stop.solved and config.game.solved_at is None:
+        raise InputError(f"{config.env_name} has no rule for being solved. Use stop.target in place of stop.solved.")
     return learner
 
 

@@ -2,14 +2,16 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from jaxmarl.envs import Goal
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.runs.evaluation import Results
+from jaxmarl.runs.solving import Window
 
 
 @dataclass
@@ -23,6 +25,10 @@ class Progress:
     unlogged: dict[str, list[list[float]]] = field(default_factory=dict)  # each metric's total and weight, by seed
     logged_step: int = 0
     logged_train_seconds: float = 0.0
+    windows: list[Window] = field(default_factory=list)  # each seed's, where the task has a rule for being solved
+
+    def __post_init__(self) -> None:
+        self.windows = [Window(**each) if isinstance(each, dict) else each for each in self.windows]
 
     def add(self, metrics: Metrics) -> None:
         """Count one iteration."""
@@ -30,17 +36,27 @@ class Progress:
         for name, mean in metrics.items():
             self.unlogged[name] = (np.array(mean) + self.unlogged.get(name, 0)).tolist()
 
+    def judge(self, metrics: Metrics, goal: Goal, step: int) -> None:
+        """Move each seed's window on by the iteration that ended at `step`."""
+        totals, counts = metrics[f"episode/{goal.figure}"]
+        self.windows = self.windows or [Window() for _ in totals]
+        for window, total, count in zip(self.windows, totals, counts, strict=True):
+            window.add(float(total), float(count), goal, step, self.seconds["all"])
+
     @contextlib.contextmanager
     def timing(self, part: str) -> Iterator[None]:
         began = time.perf_counter()
         yield
         self.seconds[part] += time.perf_counter() - began
 
-    def take_line(self, step: int, seeds: Sequence[int], results: Results) -> dict[str, Any]:
+    def take_line(self, step: int, seeds: Sequence[int], results: Results, goal: Goal | None) -> dict[str, Any]:
         """The line of metrics.jsonl for all that happened since the last one: the seeds' mean, and each seed."""
         speed = len(seeds) * (step - self.logged_step) / (self.seconds["train"] - self.logged_train_seconds)
         line = {"step": step, "seconds": self.seconds["all"], "steps_per_second": speed}
         each = {seed: self._figures(index, seed, results) for index, seed in enumerate(seeds)}
+        for seed, window in zip(seeds, self.windows, strict=False):
+            if goal and (mean := window.mean(goal)) is not None:
+                each[seed] |= {f"window/{goal.figure}": mean, "window/episodes": window.episodes}
         for name in dict.fromkeys(name for figures in each.values() for name in figures):
             line[name] = float(np.mean([figures[name] for figures in each.values() if name in figures]))
         if len(seeds) > 1:
@@ -48,7 +64,7 @@ class Progress:
         self.unlogged, self.logged_step, self.logged_train_seconds = {}, step, self.seconds["train"]
         return line
 
-    def _figures(self, index: int, seed: int, results: Results) -> Mapping[str, float]:
+    def _figures(self, index: int, seed: int, results: Results) -> dict[str, float]:
         figures = {
             name: total[index] / weight[index] for name, (total, weight) in self.unlogged.items() if weight[index]
         }

@@ -18,7 +18,7 @@ from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
 from jaxmarl.runs import checkpoints, cluster, trackers
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.display import Display
+from jaxmarl.runs.display import Display, describe_solving
 from jaxmarl.runs.evaluation import Results
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, TARGET, TIME_LIMIT
 from jaxmarl.runs.opening import open_folder, step_to_resume
@@ -42,7 +42,7 @@ class Run:
         self.plan, self.settings, self._began = plan, plan.config.run, began
         self._leads, self._is_new = cluster.is_leader(), not resume
         self.folder = open_folder(plan.config, resume)
-        self._progress = Progress(plan.mesh.size)
+        self._progress, self._goal = Progress(plan.mesh.size), plan.config.game.solved_at
         self._earlier_seconds, self._saved_step = 0.0, 0
         self._trackers: list[trackers.Tracker] = []
 
@@ -107,6 +107,7 @@ class Run:
         while True:
             self._heed_signals()
             status = TIME_LIMIT if self._out_of_time() else None
+            status = TARGET if settings.stop.solved and self._is_solved() else status
             status = COMPLETE if self._program.steps >= self.plan.total_steps else status
             if status or self._due(settings.checkpoint.every) or self._is_pinned():
                 self._save()
@@ -142,8 +143,14 @@ class Run:
         with progress.timing("train"):
             chunk = self._program.advance(progress.iteration, count)
         self._check_finite(chunk, steps)
-        for metrics in chunk:
+        self._read_clock()
+        was_solved = self._is_solved()
+        for done, metrics in enumerate(chunk, start=1):
             progress.add(metrics)
+            if self._goal:
+                progress.judge(metrics, self._goal, steps + done * self.plan.learner.steps_per_iteration)
+        if self._goal and self._is_solved() and not was_solved:
+            self._display.note(describe_solving(self._solving()))
         progress.previous_step = steps
         self._display.trained(self._program.steps, self._speed())
         return min(math.ceil(count * CHUNK_SECONDS / (progress.seconds["train"] - before)), MAX_CHUNK)
@@ -196,9 +203,18 @@ class Run:
         target = self.settings.stop.target
         return bool(results) and target is not None and next(iter(results.values()))[self.plan.stop_metric] >= target
 
+    def _is_solved(self) -> bool:
+        return bool(self._progress.windows) and all(window.solved for window in self._progress.windows)
+
+    def _solving(self) -> dict[str, Any]:
+        """The task's rule, and when each seed met it."""
+        assert self._goal
+        seeds = zip(map(str, self.settings.each_seed), self._progress.windows, strict=True)
+        return self._goal._asdict() | {"seeds": {seed: window.solved for seed, window in seeds}}
+
     def _log(self, results: Results) -> None:
         self._read_clock()
-        line = self._progress.take_line(self._program.steps, self.settings.each_seed, results)
+        line = self._progress.take_line(self._program.steps, self.settings.each_seed, results, self._goal)
         if self._leads:
             self.folder.append_metrics(line)
         for tracker in self._trackers:
@@ -227,7 +243,7 @@ class Run:
             "versions": packages | {"python": platform.python_version(), "env": self.plan.config.game.version},
             "devices": [device.device_kind for device in self.plan.mesh.devices.flat],
             "eval": results,
-        }
+        } | ({"solved": self._solving()} if self._goal else {})
 
     def _speed(self) -> float:
         return self.settings.seeds * self._program.steps / self._progress.seconds["train"]

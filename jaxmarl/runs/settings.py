@@ -59,6 +59,7 @@ class Stopping:
     seconds: Positive | None = None  # of wall-clock time, counted anew on each resume
     target: Real | None = None  # for `metric`, in an evaluation against the first opponent
     metric: Name | None = None  # by default the first that the game has of score, win_rate and return
+    solved: bool = False  # once every seed has met the task's own rule for that
 
     def __post_init__(self) -> None:
         if self.target is not None and (self.metric or "").endswith("_rate") and not 0 <= self.target <= 1:

@@ -18,12 +18,15 @@ from jaxmarl.views.series import Series, Traces, combine, metric_names, read_run
 OVERVIEW = (
     "eval/*/win_rate",
     "eval/*/score",
+    "window/score",
+    "episode/*_return",
     "episode/return",
     "episode/length",
     "entropy",
     "value_loss",
     "kl",
     "loss",
+    "critic_loss",
     "value",
     "epsilon",
 )

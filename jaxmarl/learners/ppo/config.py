@@ -29,6 +29,8 @@ class Config(OptimizerConfig, AgentSizes):
     value_coef: NonNegative = 1.0
     entropy_coef: Scheduled = 0.0
     central_critic: bool = False  # MAPPO: the critic sees the world, in place of the agent's own view
+    separate_teams: bool | None = None  # each team has networks of its own; `None` is where the teams' sizes differ
+    initial_std: Positive = 0.5  # of continuous actions, whose range counts as [-1, 1]
 
     network: EntitySizes = EntitySizes()  # for players who see lists of entities; `AgentSizes` is for the others
     layers: Depth = 2
@@ -40,9 +42,15 @@ class Config(OptimizerConfig, AgentSizes):
             return 1
         return spec.teams * (self.rollout_steps if self.recurrent else 1)
 
+    def separates(self, spec: Spec) -> bool:
+        """Whether the teams have networks of their own."""
+        if self.separate_teams is not None:
+            return self.separate_teams
+        players = list(zip(spec.team_of, spec.observation_sizes, spec.action_sizes, strict=True))
+        return len({frozenset(each[1:] for each in players if each[0] == team) for team in spec.team_of}) > 1
+
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
-        requirements.discrete_actions(spec, "PPO")
         self._check_network(spec)
         sides, kind = (spec.teams, "teams") if requirements.has_flat_observations(spec) else (spec.players, "players")
         samples = self.games * self.rollout_steps * sides
@@ -63,14 +71,18 @@ class Config(OptimizerConfig, AgentSizes):
             )
 
     def _check_network(self, spec: Spec) -> None:
+        if not spec.continuous and self.initial_std != Config.initial_std:
+            raise InputError("algo.initial_std is for continuous actions, and these are discrete. Leave it out.")
+        if self.separate_teams and spec.teams == 1:
+            raise InputError("algo.separate_teams needs two teams that learn, and here there is one. Leave it out.")
         if requirements.has_flat_observations(spec):
             if self.network != EntitySizes():
                 raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
             return
-        if not isinstance(spec.observation.agents, dict):
-            raise InputError("PPO needs observations that are one flat vector for each player, or lists of entities.")
-        for field in fields(AgentSizes):
-            if getattr(self, field.name) != getattr(Config(), field.name):
-                raise InputError(f"algo.{field.name} is for agents who see a flat vector. Here, use algo.network.")
+        if spec.continuous or not isinstance(spec.observation.agents, dict):
+            raise InputError("PPO needs one flat vector for each player, or lists of entities with discrete actions.")
+        for name in (*(field.name for field in fields(AgentSizes)), "separate_teams"):
+            if getattr(self, name) != getattr(Config(), name):
+                raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
         if self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")

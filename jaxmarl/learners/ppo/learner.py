@@ -11,13 +11,13 @@ from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners import categorical, returns, rollout
+from jaxmarl.learners import returns, rollout
 from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.models import EntityModel, TeamModel
-from jaxmarl.learners.ppo.objective import Batch
+from jaxmarl.learners.ppo.objective import Batch, distribution
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
-from jaxmarl.learners.requirements import has_flat_observations
+from jaxmarl.learners.requirements import has_flat_observations, to_bounds
 from jaxmarl.learners.schedules import value_at
 
 
@@ -78,8 +78,9 @@ class _PPO:
 
     def policy(self, shared: Shared) -> Policy:
         def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
-            carry, logits = self.model.act(shared.statistics, shared.params, carry, obs)
-            return carry, categorical.sample(categorical.log_probabilities(logits, obs.mask), key)
+            carry, outputs = self.model.act(shared.statistics, shared.params, carry, obs)
+            kind, policy = distribution(outputs, obs.mask)
+            return carry, self._playable(kind.sample(policy, key))
 
         return Policy(self._initial_carry, act)
 
@@ -100,11 +101,15 @@ class _PPO:
         after, transitions, metrics = rollout.collect(self.env, actor, games, key, self.config.rollout_steps)
         return after, transitions.obs, self._as_batch(transitions, games.carry, shared.steps.as_float()), metrics
 
-    def _act(self, shared: Shared, carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, tuple[Array, Array]]:
-        carry, logits, value = self.model.step(shared.statistics, shared.params, carry, obs)
-        log_probs = categorical.log_probabilities(logits, obs.mask)
-        action = categorical.sample(log_probs, key)
-        return carry, action, (categorical.log_probability(log_probs, action), value)
+    def _act(self, shared: Shared, carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
+        carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
+        kind, policy = distribution(outputs, obs.mask)
+        action = kind.sample(policy, key)
+        return carry, self._playable(action), (action, kind.log_probability(policy, action), value)
+
+    def _playable(self, action: Array) -> Array:
+        """A continuous action is clipped for the game, and learned from as it was drawn."""
+        return to_bounds(action, self.env.spec) if self.env.spec.continuous else action
 
     def _successor_value(self, shared: Shared, carry: Any, timestep: TimeStep, is_last: Array) -> Array:
         """Computed only on the steps where the next row of the rollout will not hold it."""
@@ -115,12 +120,12 @@ class _PPO:
         )
 
     def _as_batch(self, transitions: rollout.Transition, first_carry: Any, steps: Array) -> Batch:
-        config, (log_prob, value) = self.config, transitions.notes
+        config, (action, log_prob, value) = self.config, transitions.notes
         terminated = jnp.broadcast_to(transitions.terminated[..., None], value.shape)
         ended = jnp.broadcast_to(transitions.ended[..., None], value.shape)
         next_value = jnp.where(ended, transitions.review, jnp.concatenate([value[1:], transitions.review[-1:]]))
         reward, gamma = config.reward_scale * transitions.reward, value_at(config.gamma, steps)
         advantage = returns.advantages(reward, value, next_value, terminated, ended, gamma, config.gae_lambda)
-        rest = transitions.action, log_prob, value, advantage, advantage + value
+        rest = action, log_prob, value, advantage, advantage + value
         obs, rest = self.model.rows(transitions.obs, transitions.age == 0, first_carry, rest)
         return Batch(obs, *rest)

@@ -11,6 +11,7 @@ from jax import Array
 
 from jaxmarl.arrays import merge_axes
 from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.learners.gaussian import Gaussian
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.requirements import world_of
 from jaxmarl.networks import AgentNetwork, EntityNetwork
@@ -92,20 +93,27 @@ class TeamModel:
 
     @cached_property
     def actor(self) -> AgentNetwork:
-        return AgentNetwork(self.spec.actions, self.spec.rank_in_team, self.config, head_gain=0.01)
+        return AgentNetwork(self.spec.actions, self.spec.rank_in_team, self.config, 0.01, self._teams)
 
     @cached_property
     def critic(self) -> AgentNetwork:
         """A central one runs once for each view of the world, and has an output for each player that it serves."""
         if not self.config.central_critic:
-            return AgentNetwork(1, self.spec.rank_in_team, self.config)
+            return AgentNetwork(1, self.spec.rank_in_team, self.config, teams=self._teams)
         views, outputs = self._central_outputs.max(axis=1) + 1
-        return AgentNetwork(int(outputs), (0,) * views, replace(self.config, share_parameters=True))
+        sizes, teams = replace(self.config, share_parameters=True), self._teams and tuple(range(views))
+        return AgentNetwork(int(outputs), (0,) * views, sizes, teams=teams)
 
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
         (actor_key, critic_key), now = jax.random.split(key), jax.tree.map(lambda leaf: leaf[None, :1], obs)
-        actor = self.actor.init(actor_key, None, now.agents)["params"]
-        return {"actor": actor, "critic": self.critic.init(critic_key, None, self._critic_inputs(now))["params"]}, ()
+        params = {
+            "actor": self.actor.init(actor_key, None, now.agents)["params"],
+            "critic": self.critic.init(critic_key, None, self._critic_inputs(now))["params"],
+        }
+        if self.spec.continuous:
+            shape = max(self.actor.owners) + 1, self.spec.actions
+            params["log_std"] = jnp.full(shape, np.log(self.config.initial_std), jnp.float32)
+        return params, ()
 
     def observe(self, statistics: Any, obs: Observation, axis_name: str | None) -> Any:
         return statistics
@@ -113,19 +121,20 @@ class TeamModel:
     def initial_carry(self, shape: tuple[int, ...]) -> Carry:
         return Carry(self.actor.initial_carry(shape), self.critic.initial_carry((*shape[:-1], len(self.critic.ranks))))
 
-    def step(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Array, Array]:
-        """The memory, the logits, [G, P, N], and the values, [G, P]."""
+    def step(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Any, Array]:
+        """The memory, the logits or the `Gaussian`, [G, P, N], and the values, [G, P]."""
         carry, logits, value = self._unroll(params, carry, jax.tree.map(lambda leaf: leaf[None], obs), None)
-        return carry, logits[0], value[0]
+        return carry, self._policy(params, logits[0]), value[0]
 
-    def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Array]:
+    def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Any]:
         """Without the critic, for any batch axes and any number of players."""
-        memory, logits = self.actor.step(params["actor"], carry.actor, _own_view(obs))
-        return carry._replace(actor=memory), logits
+        memory, logits = self.actor.step(params["actor"], carry.actor, self._own_view(obs))
+        return carry._replace(actor=memory), self._policy(params, logits)
 
-    def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Array, Array]:
+    def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Any, Array]:
         obs, first = _swapped((rows._replace(agents=rows.agents.features), rows.agents.first))
-        return _swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
+        logits, value = _swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
+        return self._policy(params, logits), value
 
     def rows(self, obs: Observation, first: Array, carry: Carry, rest: Any) -> tuple[Observation, Any]:
         if not self.config.central_critic:
@@ -137,6 +146,20 @@ class TeamModel:
         return obs._replace(agents=_Stretch(obs.agents, None, carry)), rest
 
     @property
+    def _teams(self) -> tuple[int, ...] | None:
+        return self.spec.team_of if self.config.separates(self.spec) else None
+
+    def _policy(self, params: Any, outputs: Array) -> Array | Gaussian:
+        if not self.spec.continuous:
+            return outputs
+        owners, sizes = (np.resize(each, outputs.shape[-2]) for each in (self.actor.owners, self.spec.action_sizes))
+        return Gaussian(outputs, params["log_std"][owners], np.arange(self.spec.actions) < sizes[:, None])
+
+    def _own_view(self, obs: Observation) -> Array:
+        seen = jnp.where(obs.active[..., None], obs.agents, 0)
+        return seen / np.array(self.spec.feature_scales, np.float32) if self.spec.feature_scales else seen
+
+    @property
     def _central_outputs(self) -> np.ndarray:
         """[2, P]: the view of the world, and the output, that give each player's value."""
         if self.spec.observation.world is None:
@@ -144,17 +167,14 @@ class TeamModel:
         return np.array([self.spec.team_of, self.spec.rank_in_team])
 
     def _critic_inputs(self, obs: Observation) -> Array:
-        return world_of(obs) if self.config.central_critic else _own_view(obs)
+        own = self._own_view(obs)
+        return world_of(obs._replace(agents=own)) if self.config.central_critic else own
 
     def _unroll(self, params: Any, carry: Carry, obs: Observation, first: Array | None) -> tuple[Carry, Any, Any]:
-        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, _own_view(obs), first)
+        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, self._own_view(obs), first)
         critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, self._critic_inputs(obs), first)
         row, column = self._central_outputs if self.config.central_critic else (slice(None), 0)
         return Carry(actor, critic), logits, jnp.asarray(value)[..., row, column]
-
-
-def _own_view(obs: Observation) -> Array:
-    return jnp.where(obs.active[..., None], obs.agents, 0)
 
 
 def _swapped(tree: Any) -> Any:

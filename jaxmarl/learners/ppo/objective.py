@@ -1,6 +1,7 @@
 """The PPO loss."""
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import chex
@@ -9,19 +10,20 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl.envs.interface import Observation
-from jaxmarl.learners import categorical
+from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.schedules import value_at
 
-Network = Callable[[Any, Observation], tuple[Array, Array]]  # (params, obs) -> logits [B, *U, N], value [B]
+# (params, obs) -> logits [B, *U, N], or a `Gaussian` where `obs` has no mask; and the value [B]
+Network = Callable[[Any, Observation], tuple[Any, Array]]
 
 
 class Batch(NamedTuple):
     """B decisions, each a player's for all its units U. B may be several axes: `update` shuffles the first."""
 
     obs: Observation  # [B, ...]; the loss itself reads only `mask` and `active`
-    action: Array  # int [B, *U]
+    action: Array  # int [B, *U]; or float [B, *U, N], as it was drawn, before any clipping
     log_prob: Array  # [B, *U]: of the action, when it was taken
     value: Array  # [B]: the critic's estimate then
     advantage: Array  # [B]
@@ -34,14 +36,15 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     Each unit has its own clipped ratio, and the team's advantage. As in DeepCodeCraft, the policy term is summed over
     the units that have a choice, and the entropy is averaged over all unit slots.
     """
-    logits, value = network(params, batch.obs)
-    chex.assert_equal_shape([logits, batch.obs.mask])
-    chex.assert_shape([batch.action, batch.log_prob, batch.obs.active], logits.shape[:-1])
-    chex.assert_shape([value, batch.value, batch.advantage, batch.target], logits.shape[: max(batch.value.ndim, 1)])
+    outputs, value = network(params, batch.obs)
+    mask, slots = batch.obs.mask, batch.obs.active.shape
+    chex.assert_equal_shape([outputs.mean, batch.action] if mask is None else [outputs, mask])
+    chex.assert_shape([batch.action[..., 0] if mask is None else batch.action, batch.log_prob], slots)
+    chex.assert_shape([value, batch.value, batch.advantage, batch.target], slots[: max(batch.value.ndim, 1)])
 
-    choosing = batch.obs.active & (batch.obs.mask.sum(-1) > 1)
-    log_probs = categorical.log_probabilities(logits, batch.obs.mask)
-    log_ratio = jnp.where(choosing, categorical.log_probability(log_probs, batch.action) - batch.log_prob, 0)
+    choosing = batch.obs.active if mask is None else batch.obs.active & (mask.sum(-1) > 1)
+    kind, policy = distribution(outputs, mask)
+    log_ratio = jnp.where(choosing, kind.log_probability(policy, batch.action) - batch.log_prob, 0)
     ratio = jnp.exp(log_ratio)
     advantage = jnp.expand_dims(batch.advantage, range(value.ndim, ratio.ndim))
     gain = jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - config.clip, 1 + config.clip) * advantage)
@@ -52,7 +55,7 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
         clipped = batch.value + jnp.clip(value - batch.value, -config.clip, config.clip)
         error = jnp.maximum(error, (clipped - batch.target) ** 2)
 
-    entropy = jnp.where(choosing, categorical.entropy(log_probs), 0)
+    entropy = jnp.where(choosing, kind.entropy(policy), 0)
     total = policy_loss + config.value_coef * error.mean() - value_at(config.entropy_coef, steps) * entropy.mean()
     return total, {
         "policy_loss": Mean.of(policy_loss),
@@ -61,3 +64,8 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
         "kl": Mean.of(ratio - 1 - log_ratio, choosing),
         "clip_fraction": Mean.of(jnp.abs(ratio - 1) > config.clip, choosing),
     }
+
+
+def distribution(outputs: Any, mask: Array | None) -> tuple[ModuleType, Any]:
+    """The module that has `sample`, `log_probability` and `entropy` for a network's `outputs`, and their argument."""
+    return (gaussian, outputs) if mask is None else (categorical, categorical.log_probabilities(outputs, mask))

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import Momentum, Optimizer, OptimizerConfig
+from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.learners.schedules import Curve, Scheduled, ScheduledShare
 from jaxmarl.networks import AgentSizes
 from jaxmarl.networks.layers import Width
@@ -46,7 +47,7 @@ class Config(OptimizerConfig, AgentSizes):
     lr: Scheduled = 5e-4
     momentum: Momentum | None = None
     optimizer_eps: Positive | None = 1e-5
-    max_grad_norm: Positive = 10.0
+    max_grad_norm: Positive | None = 10.0
 
     def __post_init__(self) -> None:
         if self.n_steps > 1 and self.td_lambda > 0:
@@ -70,15 +71,12 @@ class Config(OptimizerConfig, AgentSizes):
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless this can learn the environment, on `devices`."""
         name = self.mixer.upper()
-        requirements.discrete_actions(spec, name)
         if not requirements.has_flat_observations(spec):
-            raise InputError(
-                f"{name} needs players who each see one flat vector, as in env=smax_3m. Use algo=ppo here."
-            )
+            raise UnsuitedError(f"{name} needs players who each see one flat vector", "algo=ppo")
+        if spec.continuous:
+            raise UnsuitedError(f"{name} chooses among discrete actions, and these are continuous", "algo=maddpg")
         if spec.teams > 1:
-            raise InputError(
-                f"{name} trains one team. Name an env.opponent for the other, or use algo=ppo for self-play."
-            )
+            raise UnsuitedError(f"{name} trains one team, and here there are two with no env.opponent", "algo=mappo")
         if self.games * self.rollout_steps > MAX_ROLLOUT:
             raise InputError(
                 f"algo.games x algo.rollout_steps is over the limit of {MAX_ROLLOUT:,}. Lower one of them."

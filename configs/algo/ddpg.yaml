@@ -1,0 +1,2 @@
+defaults: [maddpg, _self_]
+name: ddpg

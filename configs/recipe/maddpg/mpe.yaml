@@ -1,0 +1,14 @@
+# @package _global_
+steps: 1e6
+algo:
+  games: 32
+  rollout_steps: 25
+  updates: 16
+  batch_size: 256
+  buffer_size: 200_000
+  gamma: 0.9
+  lr: {linear: [5e-3, 2e-4]}
+  max_grad_norm: 0.5
+  random_steps: 10_000
+log: {every: 20_000}
+eval: {every: 100_000, batch: 512}

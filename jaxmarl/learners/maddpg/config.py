@@ -1,0 +1,127 @@
+"""The settings of MADDPG and DDPG. Sizes are totals over all devices, and a row is one step of one game."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import requirements
+from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.learners.schedules import Scheduled, ScheduledShare
+from jaxmarl.networks.control import ControlSizes
+from jaxmarl.options import (
+    Count,
+    InputError,
+    Natural,
+    NonNegative,
+    OneOrMore,
+    Positive,
+    Real,
+    Share,
+    lower_case,
+    options,
+)
+
+MAX_ROWS = 2**24  # played in one rollout, or drawn for its updates
+
+
+def _mode(name: Any) -> Any:
+    return "independent" if lower_case(name) == "ddpg" else lower_case(name)
+
+
+Mode = Annotated[Literal["maddpg", "independent", "shared"], BeforeValidator(_mode)]
+
+
+@options
+class Config(ControlSizes):
+    mode: Annotated[tuple[Mode, ...], OneOrMore, Field(min_length=1)] = ("maddpg",)  # for all teams, or for each
+
+    games: Count = 16  # played at once
+    rollout_steps: Count = 16
+    updates: Count = 16  # after each rollout
+    buffer_size: Annotated[Count, Field(lt=2**31)] = 1_000_000  # rows
+    batch_size: Count = 256  # rows
+    learning_starts: Natural = 0  # rows stored; in any case, more than a batch
+
+    random_steps: Natural = 0  # the first steps, in which actions are uniformly random
+    noise_scale: Scheduled = 1.0  # multiplies the noise of exploration, of any kind
+    noise: Annotated[Literal["ou", "gaussian"], BeforeValidator(lower_case)] = "ou"
+    sigma: NonNegative = 0.2
+    ou_theta: Share = 0.15
+    ou_mean: Real = 0.0
+    temperature: Positive = 1.0  # of the Gumbel-softmax, for discrete actions
+
+    gamma: ScheduledShare = 0.99
+    reward_scale: Positive = 1.0
+    scale_inputs: bool = True  # by the environment's `feature_scales`, if it has them
+    tau: Annotated[Share, Field(gt=0)] = 0.01
+    double: bool = False  # the online actors choose the next actions
+    other_actions: Annotated[Literal["policy", "replay"], BeforeValidator(lower_case)] = "replay"
+    logit_penalty: NonNegative = 1e-3
+    twin_critics: bool = False
+    target_noise: NonNegative | None = None  # `None` is 0.2 with twin critics, and otherwise 0
+    target_noise_clip: Positive = 0.5
+    policy_delay: Annotated[Count, Field(le=1000)] = 1  # critic steps for each step of the actors and the targets
+
+    lr: Scheduled = 1e-3
+    lr_actor: Scheduled | None = None  # in place of `lr`
+    lr_critic: Scheduled | None = None
+    weight_decay: NonNegative = 0.0  # the critics'; added to the gradient
+    max_grad_norm: Positive | None = None  # for each network of each learner
+
+    def __post_init__(self) -> None:
+        if self.noise == "gaussian" and (name := self._changed("ou_theta", "ou_mean")):
+            raise ValueError(f"{name} is for Ornstein-Uhlenbeck noise; leave it out, or add algo.noise=ou")
+        if not self.smoothing and self._changed("target_noise_clip"):
+            raise ValueError("target_noise_clip needs noise to clip; add algo.twin_critics=true or algo.target_noise")
+        if self.buffer_size < (rows := max(self.rows_to_start, self.games * self.rollout_steps)):
+            raise ValueError(
+                f"buffer_size must hold a rollout, learning_starts, and more than a batch; make it at least {rows}"
+            )
+
+    @property
+    def smoothing(self) -> float:
+        return 0.2 * self.twin_critics if self.target_noise is None else self.target_noise
+
+    @property
+    def rows_to_start(self) -> int:
+        return max(self.learning_starts, self.batch_size + 1)
+
+    @property
+    def slots_per_game(self) -> int:
+        return -(-self.buffer_size // self.games)
+
+    def modes(self, spec: Spec) -> tuple[str, ...]:
+        """Each team's."""
+        return self.mode * spec.teams if len(self.mode) == 1 else self.mode
+
+    def check(self, spec: Spec, devices: int) -> None:
+        """Raise an `InputError` unless this can learn the environment, on `devices`."""
+        name = "MADDPG" if "maddpg" in self.mode else "DDPG"
+        if not requirements.has_flat_observations(spec):
+            raise UnsuitedError(f"{name} needs players who each see one flat vector", "algo=ppo")
+        self._check_modes(spec)
+        if spec.continuous and self._changed("temperature"):
+            raise InputError("algo.temperature is for discrete actions, and these are continuous. Leave it out.")
+        if not spec.continuous and (setting := self._changed("noise", "sigma", "ou_theta", "ou_mean")):
+            raise InputError(f"algo.{setting} is for continuous actions, and these are discrete. Use algo.noise_scale.")
+        for first, second in (("games", "rollout_steps"), ("updates", "batch_size")):
+            if getattr(self, first) * getattr(self, second) > MAX_ROWS:
+                raise InputError(f"algo.{first} x algo.{second} is over the limit of {MAX_ROWS:,}. Lower one of them.")
+        requirements.shared_out(devices, games=self.games, batch_size=self.batch_size)
+
+    def _check_modes(self, spec: Spec) -> None:
+        if len(self.modes(spec)) != spec.teams:
+            raise InputError(
+                f"algo.mode names {len(self.mode)} modes, but the teams that learn here number {spec.teams}. "
+                "Give one mode for all, or one for each."
+            )
+        kinds = set(zip(spec.team_of, spec.observation_sizes, spec.action_sizes, strict=True))
+        for team, mode in enumerate(self.modes(spec)):
+            if mode == "shared" and sum(kind[0] == team for kind in kinds) > 1:
+                reason = "Shared DDPG needs a team whose agents have equal observations and actions"
+                raise UnsuitedError(reason, "algo=ddpg algo.mode=independent")
+
+    def _changed(self, *names: str) -> str | None:
+        """The first of these settings that is not at its default."""
+        return next((name for name in names if getattr(self, name) != getattr(Config, name)), None)

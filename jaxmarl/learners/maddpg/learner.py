@@ -1,0 +1,178 @@
+"""MADDPG tied to an environment: a rollout into the replay buffer, then updates from it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.envs.interface import Environment, Observation
+from jaxmarl.learners import categorical, rollout, step_replay
+from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.maddpg.config import Config
+from jaxmarl.learners.maddpg.model import Networks
+from jaxmarl.learners.maddpg.noise import ornstein_uhlenbeck
+from jaxmarl.learners.maddpg.objective import Batch, actor_loss, critic_loss, targets
+from jaxmarl.learners.maddpg.training import Weights, adam, draw_noise, gradient, init_weights, update
+from jaxmarl.learners.requirements import from_bounds, to_bounds
+from jaxmarl.learners.schedules import value_at
+from jaxmarl.learners.step_replay import StepReplay
+
+LEARNING_METRICS = ("critic_loss", "value", "target", "actor_loss", "squared_logits")
+
+
+class Shared(NamedTuple):
+    weights: Weights
+    steps: StepCount
+
+    @property
+    def params(self) -> Any:
+        return self.weights.params
+
+
+class Local(NamedTuple):
+    games: rollout.Games
+    replay: StepReplay
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for every player of `env`. Name the axis to run it under `shard_map` or `pmap`."""
+    config.check(env.spec, devices=1)
+    maddpg = _MADDPG(env, config, axis_name)
+    return Learner(maddpg.init, maddpg.step, maddpg.policy, maddpg.steps_per_iteration, maddpg.sample, maddpg.gradient)
+
+
+def replay_bytes(env: Environment, config: Config) -> int:
+    """The size of the learner's replay buffer, over all devices."""
+    slot, *counters = jax.eval_shape(lambda: step_replay.empty(env, games=1, slots=1))
+    slot, counters = (sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(x)) for x in (slot, counters))
+    return config.games * (config.slots_per_game * slot + counters)
+
+
+@dataclass(frozen=True)
+class _MADDPG:
+    env: Environment
+    config: Config
+    axis_name: str | None
+
+    @cached_property
+    def networks(self) -> Networks:
+        return Networks(self.env.spec, self.config, self.axis_name)
+
+    @property
+    def steps_per_iteration(self) -> int:
+        return self.config.games * self.config.rollout_steps * self.env.spec.teams
+
+    def init(self, key: Array) -> tuple[Shared, Local]:
+        self.config.check(self.env.spec, device_count(self.axis_name))
+        network_key, games_key = jax.random.split(key)
+        shared = Shared(init_weights(self.networks.init(network_key), self.config), StepCount.of(0))
+        count, carry = self._share_of(self.config.games), self._explorer(shared).initial_carry
+        games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
+        return shared, Local(games, step_replay.empty(self.env, count, self.config.slots_per_game))
+
+    def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
+        config, steps = self.config, shared.steps.as_float()
+        rollout_key, update_key = jax.random.split(key_of_device(jax.random.fold_in(key, iteration), self.axis_name))
+        actor = self._explorer(shared)
+        games, played, metrics = rollout.collect(self.env, actor, local.games, rollout_key, config.rollout_steps)
+        stored = step_replay.add(local.replay, played)
+
+        # Every game has stored as many steps, so the devices agree on this without asking each other.
+        updates = jnp.where(stored.filled[0] >= math.ceil(config.rows_to_start / config.games), config.updates, 0)
+        weights, learning = self._learn(shared.weights, stored, update_key, updates, steps)
+
+        schedules = {f"lr_{part}": adam(config, part).lr for part in weights.params} | {
+            "noise_scale": config.noise_scale
+        }
+        metrics |= learning | {name: Mean.of(value_at(schedule, steps)) for name, schedule in schedules.items()}
+        metrics["updates"] = Mean.of(updates)
+        shared = Shared(weights, shared.steps.plus(self.steps_per_iteration))
+        return shared, Local(games, stored), total_over_devices(metrics, self.axis_name)
+
+    def policy(self, shared: Shared) -> Policy:
+        spec = self.env.spec
+
+        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+            logits = self._logits_of_any_players(shared, obs)
+            return carry, to_bounds(jnp.tanh(logits), spec) if spec.continuous else categorical.greedy(logits, obs.mask)
+
+        return Policy(lambda batch_shape: (), act)
+
+    def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Batch, Array, Array]:
+        rows_key, noise_key = jax.random.split(key_of_device(key, self.axis_name))
+        index = step_replay.draw(local.replay, rows_key, (self._share_of(self.config.batch_size),))
+        batch = self._batch(local.replay, index)
+        return batch, *draw_noise(noise_key, batch, self.config)
+
+    def gradient(self, shared: Shared, drawn: tuple[Batch, Array, Array]) -> Any:
+        (batch, normal, gumbel), model, config = drawn, self.networks.model, self.config
+        target = targets(shared.params, shared.weights.target, model, batch, config, shared.steps.as_float(), normal)
+        losses = {
+            "actor": partial(actor_loss, model=model, batch=batch, config=config, gumbel=gumbel),
+            "critic": partial(critic_loss, model=model, batch=batch, target=target),
+        }
+        return {part: gradient(shared.params, part, loss, self.axis_name)[0] for part, loss in losses.items()}
+
+    def _explorer(self, shared: Shared) -> rollout.Actor:
+        """Its memory is the Ornstein-Uhlenbeck noise, which returns to its mean when a game restarts."""
+        config, spec, steps = self.config, self.env.spec, shared.steps.as_float()
+        is_random, scale = steps < float(config.random_steps), value_at(config.noise_scale, steps)
+        is_ou = spec.continuous and config.noise == "ou"
+
+        def choose(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
+            logits = self.networks.actor(shared.params["actor"], obs)
+            gumbel = jax.random.gumbel(key, logits.shape)
+            return carry, categorical.greedy(jnp.where(is_random, gumbel, logits + scale * gumbel), obs.mask), ()
+
+        def steer(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
+            action = jnp.tanh(self.networks.actor(shared.params["actor"], obs))
+            normal = jax.random.normal(key, action.shape)
+            if is_ou:
+                carry = ornstein_uhlenbeck(carry, normal, config.ou_theta, config.sigma, config.ou_mean)
+            noisy = action + scale * (carry if is_ou else config.sigma * normal)
+            uniform = lax.erf(normal / math.sqrt(2))
+            return carry, to_bounds(jnp.where(is_random, uniform, noisy), spec), ()
+
+        shape = self._share_of(config.games), *spec.action.shape
+        carry = jnp.full(shape, config.ou_mean, jnp.float32) if is_ou else ()
+        return rollout.Actor(steer if spec.continuous else choose, lambda *_: (), carry)
+
+    def _learn(
+        self, weights: Weights, stored: StepReplay, key: Array, updates: Array, steps: Array
+    ) -> tuple[Weights, Metrics]:
+        config, keys = self.config, jax.random.split(key, self.config.updates + 1)
+        indices = step_replay.draw(stored, keys[-1], (config.updates, self._share_of(config.batch_size)))
+
+        def learn_once(number: Array, carry: tuple[Weights, Metrics]) -> tuple[Weights, Metrics]:
+            batch = self._batch(stored, indices[number])
+            weights, metrics = update(carry[0], self.networks.model, batch, keys[number], config, steps, self.axis_name)
+            return weights, jax.tree.map(jnp.add, carry[1], metrics)
+
+        nothing = dict.fromkeys(LEARNING_METRICS, Mean(jnp.float32(0), jnp.float32(0)))
+        return lax.fori_loop(0, updates, learn_once, (weights, nothing))
+
+    def _batch(self, stored: StepReplay, index: Array) -> Batch:
+        spec, drawn = self.env.spec, step_replay.steps_at(stored, index)
+        action = from_bounds(drawn.action, spec) if spec.continuous else jax.nn.one_hot(drawn.action, spec.actions)
+        obs, next_obs = map(jax.vmap(self.env.observe), (drawn.state, drawn.next_state))
+        return Batch(obs, action, drawn.reward, next_obs, drawn.terminated)
+
+    def _logits_of_any_players(self, shared: Shared, obs: Observation) -> Array:
+        """For any batch axes, and for one side of a game that was learned on both, or the reverse."""
+        spec, (*batch_shape, given) = self.env.spec, obs.active.shape
+        seats = np.flatnonzero(np.array(spec.team_of) == (self.env.home_team or 0)) if given < spec.players else None
+        agents, active = obs.agents.reshape(-1, given, obs.agents.shape[-1]), obs.active.reshape(-1, given, 1)
+        if seats is not None:
+            agents, active = (x[:, np.minimum(spec.rank_in_team, given - 1)] for x in (agents, active))
+        rows = agents.reshape(-1, spec.players, agents.shape[-1]), None, None, active.reshape(-1, spec.players)
+        logits = self.networks.actor(shared.params["actor"], Observation(*rows))
+        return (logits if seats is None else logits[:, seats]).reshape(*batch_shape, given, -1)
+
+    def _share_of(self, total: int) -> int:
+        return total // device_count(self.axis_name)

@@ -1,0 +1,71 @@
+"""The dense actor or critic of DDPG (Lillicrap et al. 2016), as pure functions of one learner's weights."""
+
+import math
+from typing import Annotated, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.arrays import device_count, total_over_devices
+from jaxmarl.networks import layers
+from jaxmarl.networks.layers import Uniform, Weights, Width
+from jaxmarl.options import lower_case, options
+
+STATISTICS = "statistics"  # the key of batch normalisation's moments, which no gradient should move
+HEAD_BOUND = 3e-3
+
+_TwiceIfAlone = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value, value])
+
+
+@options
+class ControlSizes:
+    hidden: Annotated[tuple[Width, ...], _TwiceIfAlone, Field(min_length=2, max_length=8)] = (64, 64)
+    batch_norm: bool = False  # of the first layer
+    late_actions: bool = False  # a critic reads the actions after its first layer, and not beside the observations
+    init: Annotated[Literal["uniform", "kaiming"], BeforeValidator(lower_case)] = "uniform"
+
+
+def layout(sizes: ControlSizes, features: int, outputs: int, actions: int = 0) -> Weights:
+    """A critic's, if it reads `actions`."""
+    inputs = [features, *sizes.hidden]
+    inputs[sizes.late_actions] += actions
+    if sizes.init == "kaiming":
+        widths = zip(inputs, [*sizes.hidden, outputs], strict=True)
+        *body, head = (layers.dense_layout(*pair, gain=math.sqrt(6), bias=False) for pair in widths)
+    else:
+        body = [layers.dense_layout(*pair) for pair in zip(inputs, sizes.hidden, strict=False)]
+        head = layers.dense_layout(inputs[-1], outputs, gain=HEAD_BOUND * math.sqrt(inputs[-1]))
+    if not sizes.batch_norm:
+        return {"body": body, "head": head}
+    moments = {"mean": Uniform(sizes.hidden[:1], 0.0), "variance": Uniform(sizes.hidden[:1], 0.0, centre=1.0)}
+    return {"body": body, "head": head, "norm": layers.norm_layout(sizes.hidden[0]), STATISTICS: moments}
+
+
+def apply(weights: Weights, features: Array, actions: Array | None = None) -> Array:
+    """[rows, features], and for a critic [rows, actions], to [rows, outputs]."""
+    first, *others = weights["body"]
+    x = _dense(first, features, actions)
+    if STATISTICS in weights:
+        moments, norm = weights[STATISTICS], weights["norm"]
+        x = (x - moments["mean"]) * (jax.lax.rsqrt(moments["variance"] + 1e-5) * norm["scale"]) + norm["bias"]
+    for layer in others:
+        x = _dense(layer, jax.nn.relu(x), actions)
+    return layers.dense(weights["head"], jax.nn.relu(x))
+
+
+def with_statistics_of(weights: Weights, features: Array, actions: Array | None, axis_name: str | None) -> Weights:
+    """`weights`, normalising by the moments of these rows on all devices, in place of the running ones."""
+    x = _dense(weights["body"][0], features, actions)
+    mean = total_over_devices(x.mean(0), axis_name) / device_count(axis_name)
+    variance = total_over_devices(((x - mean) ** 2).mean(0), axis_name) / device_count(axis_name)
+    return weights | {STATISTICS: {"mean": mean, "variance": variance}}
+
+
+def _dense(layer: Weights, x: Array, actions: Array | None) -> Array:
+    """The layer that reads the actions is the one with rows to spare."""
+    kernel, width = layer["kernel"], x.shape[-1]
+    if actions is None or len(kernel) == width:
+        return layers.dense(layer, x)
+    return x @ kernel[:width] + jnp.matmul(actions, kernel[width:]) + layer["bias"]
