@@ -1,7 +1,7 @@
-"""Race JaxMARL 0.2.0 on SMAX, taking turns on this machine: the game's step, QMIX's speed, and the time to 75% wins.
+"""Race JaxMARL 0.2.0 on this machine, in turns: the games' steps, the speed of QMIX and IPPO, and the time to 75% wins.
 
 JaxMARL has the same import name as this library, so give it a virtual environment of its own, with its extra `algs`
-and our version of JAX. Its trainers are not in its package, so the two QMIX races also need a checkout of it.
+and our version of JAX. Its trainers are not in its package, so the races between learners also need a checkout.
 """
 
 import argparse
@@ -27,21 +27,26 @@ EQUAL = """algo=qmix env=smax_3m env.max_steps=32 env.normalize_state=true algo.
 algo.hidden=64 algo.last_action=false algo.mixer_width=32 algo.hyper_width=64 algo.games=32 algo.rollout_steps=32
 algo.updates=4 algo.buffer_size=5000 algo.optimizer=adam algo.lr=1e-3 algo.gamma=0.99 algo.td_lambda=0
 algo.reward_scale=10 algo.target_every=40 algo.epsilon={linear:[[0,1],[102400,0.05]]} eval.episodes=0"""
+IPPO_STEPS = 1_024_000
+# JaxMARL's own settings for simple_spread. Its minibatch of 1,536 agents' steps is 512 of our samples.
+EQUAL_IPPO = """algo=ppo env=mpe_spread algo.games=16 algo.rollout_steps=128 algo.epochs=4 algo.minibatch=512
+algo.hidden=64 algo.layers=2 algo.orthogonal=true algo.lr={linear:[2.5e-4,0]} algo.gamma=0.99 algo.gae_lambda=0.95
+algo.clip_value=true algo.value_coef=0.25 algo.entropy_coef=0.01 algo.max_grad_norm=0.5 eval.episodes=0"""
 
 
 def steps(peer, scenario, rounds):
     rates = {"ours": [], "theirs": []}
     for _ in range(rounds):
         for side, python in (("ours", sys.executable), ("theirs", peer)):
-            output = subprocess.check_output([python, PEERS / "smax_steps.py", scenario], text=True)
+            output = subprocess.check_output([python, PEERS / "game_steps.py", scenario], text=True)
             rates[side].append(statistics.median(json.loads(output.splitlines()[-1])["rates"]))
     return rates
 
 
 @contextmanager
-def their_training(peer, checkout, *arguments):
+def their_training(peer, trainer, checkout, *arguments):
     """Each iteration's report, with the seconds since the command began."""
-    command, began = [peer, PEERS / "jaxmarl_qmix.py", checkout, *map(str, arguments)], time.perf_counter()
+    command, began = [peer, PEERS / f"jaxmarl_{trainer}.py", checkout, *map(str, arguments)], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             reports = (json.loads(line) for line in process.stdout if line.startswith("{"))
@@ -50,7 +55,7 @@ def their_training(peer, checkout, *arguments):
             process.kill()
 
 
-def training_speed(peer, checkout, rounds):
+def qmix_speed(peer, checkout, rounds):
     """Steps played a second. Their batch is 32 rollouts of 32 steps, which is more than 32 of our episodes."""
     rates = {"ours": [], "ours, with 64 episodes": [], "theirs": [], "steps in our episodes": []}
     for seed in range(rounds):
@@ -60,10 +65,24 @@ def training_speed(peer, checkout, rounds):
                 rates[side].append(measuring.train([*EQUAL.split(), *more], folder)["steps_per_second"])
                 lines = map(json.loads, Path(folder, "metrics.jsonl").read_text().splitlines())
                 rates["steps in our episodes"].append(statistics.mean(line["episode/length"] for line in lines))
-        with their_training(peer, checkout, "--steps", SPEED_STEPS, "--seed", seed) as reports:
-            first, *_, last = reports
-        rates["theirs"].append((last["step"] - first["step"]) / (last["seconds"] - first["seconds"]))
+        rates["theirs"].append(their_speed(peer, "qmix", checkout, SPEED_STEPS, seed))
     return rates
+
+
+def ippo_speed(peer, checkout, rounds):
+    rates = {"ours": [], "theirs": []}
+    for seed in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            command = [*EQUAL_IPPO.split(), f"steps={IPPO_STEPS}", f"seed={seed}"]
+            rates["ours"].append(measuring.train(command, folder)["steps_per_second"])
+        rates["theirs"].append(their_speed(peer, "ippo", checkout, IPPO_STEPS, seed))
+    return rates
+
+
+def their_speed(peer, trainer, checkout, steps, seed):
+    with their_training(peer, trainer, checkout, "--steps", steps, "--seed", seed) as reports:
+        first, *_, last = reports
+    return (last["step"] - first["step"]) / (last["seconds"] - first["seconds"])
 
 
 def seconds_to_target(peer, checkout, rounds):
@@ -71,7 +90,7 @@ def seconds_to_target(peer, checkout, rounds):
     seconds = {"ours": [], "theirs": []}
     for seed in range(rounds):
         seconds["ours"].append(our_seconds_to_target(seed))
-        with their_training(peer, checkout, "--test-every", TEST_EVERY, "--seed", seed) as reports:
+        with their_training(peer, "qmix", checkout, "--test-every", TEST_EVERY, "--seed", seed) as reports:
             passes = (report["seconds"] for report in reports if report["win_rate"] >= TARGET)
             seconds["theirs"].append(next(passes, math.inf))
     return seconds
@@ -93,8 +112,8 @@ def our_seconds_to_target(seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--python", required=True, type=Path, help="of the environment that has JaxMARL")
-    parser.add_argument("--checkout", type=Path, help="of JaxMARL; without it only the game is timed")
-    parser.add_argument("--only", nargs="+", default=[], choices=["3m", "2s3z", "speed", "target"])
+    parser.add_argument("--checkout", type=Path, help="of JaxMARL; without it only the games are timed")
+    parser.add_argument("--only", nargs="+", default=[], choices=["3m", "2s3z", "spread", "qmix", "ippo", "target"])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--out", type=Path, help="a JSON file for the results")
     arguments = parser.parse_args()
@@ -104,12 +123,13 @@ def main():
     if checkout and not (checkout / "baselines/QLearning/qmix_rnn.py").is_file():
         parser.error(f"{checkout} is not a checkout of JaxMARL: it has no baselines/QLearning/qmix_rnn.py")
 
-    races = {name: (f"{name} steps per CPU-second", steps, peer, name) for name in ("3m", "2s3z")}
+    races = {name: (f"{name} steps per CPU-second", steps, peer, name) for name in ("3m", "2s3z", "spread")}
     if checkout:
-        races["speed"] = "QMIX steps a second", training_speed, peer, checkout
+        races["ippo"] = "IPPO steps a second", ippo_speed, peer, checkout
+        races["qmix"] = "QMIX steps a second", qmix_speed, peer, checkout
         races["target"] = f"seconds to {TARGET:.0%} wins", seconds_to_target, peer, checkout
     if set(arguments.only) - set(races):
-        parser.error("the races speed and target need --checkout")
+        parser.error("the races qmix, ippo and target need --checkout")
     results = {}
     for title, race, *inputs in (races[name] for name in arguments.only or races):
         results[title] = sides = race(*inputs, rounds)

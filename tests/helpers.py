@@ -28,6 +28,20 @@ def each_environment(*quick):
     return [pytest.param(name, marks=[pytest.mark.slow] * (name not in quick)) for name in names_in(SCENARIOS)]
 
 
+def trained(learner, iterations):
+    """`shared`, `local`, and the metrics of each iteration."""
+
+    def train(key):
+        def iterate(state, iteration):
+            *state, metrics = learner.step(*state, key, iteration)
+            return tuple(state), metrics
+
+        return jax.lax.scan(iterate, learner.init(key), np.arange(iterations))
+
+    (shared, local), metrics = jax.jit(train)(jax.random.key(0))
+    return shared, local, metrics
+
+
 def start(command, **options):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 

@@ -153,7 +153,9 @@ class Run:
             self._display.note(describe_solving(self._solving()))
         progress.previous_step = steps
         self._display.trained(self._program.steps, self._speed())
-        return min(math.ceil(count * CHUNK_SECONDS / (progress.seconds["train"] - before)), MAX_CHUNK)
+        # With several seeds, a chunk copies each one's replay in and out, and must be long enough to be worth that.
+        seconds = CHUNK_SECONDS * min(settings.seeds, 5)
+        return min(math.ceil(count * seconds / (progress.seconds["train"] - before)), MAX_CHUNK)
 
     def _check_finite(self, chunk: list[Metrics], first_step: int) -> None:
         for done, metrics in enumerate(chunk, start=1):

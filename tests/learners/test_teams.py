@@ -7,11 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import two_step
+from helpers import trained
 
 import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep
-from jaxmarl.learners import ppo, qmix, replay
+from jaxmarl.learners import maddpg, ppo, qmix, replay
 from jaxmarl.learners.ppo.models import TeamModel
 from jaxmarl.options import options
 from jaxmarl.runs.config import compose
@@ -50,18 +51,6 @@ class Drip(Environment):
         return state, TimeStep(self.observe(state), reward, over & (not self.truncates), over & self.truncates, {})
 
 
-def trained(learner, iterations, key=KEY):
-    def run(key):
-        def iterate(state, iteration):
-            *state, metrics = learner.step(*state, key, iteration)
-            return tuple(state), metrics
-
-        return jax.lax.scan(iterate, learner.init(key), jnp.arange(iterations))
-
-    (shared, local), metrics = jax.jit(run)(key)
-    return shared, local, metrics
-
-
 # VDN and IQL fit noisy targets by least squares, and so come only near.
 @pytest.mark.parametrize(("algo", "tolerance", "earned"), [("qmix", 0.01, 8), ("vdn", 0.5, 7), ("iql", 0.5, 7)])
 def test_the_two_step_game_comes_out_as_in_the_paper(algo, tolerance, earned):
@@ -76,7 +65,7 @@ def test_a_table_of_joint_actions_that_is_too_large_is_refused():
 
 
 @pytest.mark.parametrize("truncates", [True, False])
-@pytest.mark.parametrize("algo", ["qmix", "mappo"])
+@pytest.mark.parametrize("algo", ["qmix", "mappo", "maddpg"])
 def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):
     common = {"games": 2, "rollout_steps": 5, "gamma": 0.9, "hidden": 8, "recurrent": False, "optimizer": "adam"}
     common |= {"lr": {"linear": [0.03, 0], "steps": 10_000}}
@@ -84,6 +73,10 @@ def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):
     if algo == "qmix":
         config = qmix.Config(**common, buffer_size=8, batch_size=4, target_every=1, last_action=False, mixer_width=4)
         value = trained(qmix.make(env, config), 1000)[2]["value"].value[-1]
+    elif algo == "maddpg":
+        del common["recurrent"], common["optimizer"]
+        config = maddpg.Config(**common, buffer_size=40, batch_size=32, updates=1, tau=0.5)
+        value = trained(maddpg.make(env, config), 1000)[2]["value"].value[-1]
     else:
         learner = ppo.make(env, ppo.Config(**common, minibatch=10, central_critic=True))
         shared, games, _ = trained(learner, 1000)
@@ -159,19 +152,11 @@ def test_the_dead_do_not_count_in_the_advantages_statistics():
     assert ppo.training.prepared(batch, ppo.Config(), None).advantage[:2].tolist() == pytest.approx([-1, 1])
 
 
-@options
-class Continuous(Drip):
-    def observe(self, state):
-        return super().observe(state)._replace(mask=None)
-
-
 @pytest.mark.parametrize(
     ("learner", "env", "settings", "message"),
     [
-        (qmix, Continuous(), {}, "its actions are continuous"),
-        (ppo, Continuous(), {}, "its actions are continuous"),
         (qmix, Drip(team_of=(0, 1)), {"mixer": "vdn"}, "VDN trains one team"),
-        (qmix, "arena", {}, "Use algo=ppo"),
+        (qmix, "arena", {}, "so use algo=ppo on this environment"),
         (ppo, "arena", {"recurrent": True}, "algo.recurrent is for agents who see a flat vector"),
         (ppo, "arena", {"central_critic": True, "network": {"privileged": False}}, "privileged=true"),
         (ppo, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),

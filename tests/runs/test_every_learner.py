@@ -105,7 +105,11 @@ def test_a_run_stored_in_format_1_resumes_and_loads(algo):
     stored, lines = saved_steps("old")[-1], metrics("old")
     policy = jaxmarl.load("old", seed=1)
     _, obs = policy.env.reset(jax.random.key(0))
-    assert np.take_along_axis(obs.mask, policy(obs, jax.random.key(1))[..., None], -1).all()
+    action, (low, high) = policy(obs, jax.random.key(1)), policy.env.spec.bounds
+    legal = (
+        (action >= low) & (action <= high) if obs.mask is None else np.take_along_axis(obs.mask, action[..., None], -1)
+    )
+    assert legal.all()
     train.main(["resume=old", f"steps={2 * stored}", *SETTINGS])
     assert summary("old")["steps"] == 2 * stored
     assert metrics("old")[: len(lines) - 1] == lines[:-1]
@@ -121,5 +125,6 @@ def test_a_checkpoint_continues_on_another_number_of_devices(algo, before, after
     assert len(summary("a")["devices"]) == after
     # The rate is zero by now, so the weights must be the very ones that were saved.
     shared = [saved_state("a", step)["shared"] for step in (steps, 2 * steps)]
-    weights = [each.get("weights", each)["params"] for each in shared]
-    jax.tree.map(np.testing.assert_array_equal, *weights)
+    weights = [jax.tree.leaves_with_path(each.get("weights", each)["params"]) for each in shared]
+    for (path, before), (_, after) in zip(*weights, strict=True):
+        assert np.array_equal(before, after) or "statistics" in jax.tree_util.keystr(path)

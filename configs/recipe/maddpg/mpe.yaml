@@ -7,7 +7,8 @@ algo:
   batch_size: 256
   buffer_size: 200_000
   gamma: 0.9
-  lr: {linear: [5e-3, 2e-4]}
+  init: kaiming # a speaker that starts with all messages equally likely gives its listener nothing to learn from
+  lr: {linear: [2e-3, 2e-4]}
   max_grad_norm: 0.5
   random_steps: 10_000
 log: {every: 20_000}

@@ -1,4 +1,4 @@
-"""Time SMAX's step against the script, in whichever `jaxmarl` this Python has: ours, or the one on PyPI.
+"""Time `spread`, or a SMAX scenario against the script, in whichever `jaxmarl` this Python has: ours, or PyPI's.
 
 Both play 256 games on one core, with random legal actions and no restarts, compiled by a plain `jax.jit`. Every
 observation, world state, mask and reward goes into a sum that is returned. It prints a line of JSON.
@@ -22,7 +22,7 @@ GAMES, STEPS, REPEATS = 256, 100, 7
 
 
 def ours(scenario):
-    env = jaxmarl.make(f"smax_{scenario}")
+    env = jaxmarl.make("mpe_spread" if scenario == "spread" else f"smax_{scenario}")
 
     def reset(key):
         state, obs = env.reset(key)
@@ -38,9 +38,16 @@ def ours(scenario):
 def theirs(scenario):
     from jaxmarl.environments.smax import HeuristicEnemySMAX, map_name_to_scenario
 
-    env = HeuristicEnemySMAX(scenario=map_name_to_scenario(scenario))
+    is_spread = scenario == "spread"
+    env = (
+        jaxmarl.make("MPE_simple_spread_v3")
+        if is_spread
+        else HeuristicEnemySMAX(scenario=map_name_to_scenario(scenario))
+    )
 
     def mask(state):
+        if is_spread:
+            return jnp.ones((env.num_agents, 5), bool)
         masks = env.get_avail_actions(state)
         return jnp.stack([masks[agent] for agent in env.agents]) > 0
 
