@@ -46,7 +46,11 @@ def row(study, runs, result):
     name, seeds = display.headline(result), list(result.get("seeds", {0: result}).values())
     each = ", ".join(display.with_interval(seed, name).split()[0] for seed in seeds)
     minutes = sum(run["wall_seconds"] for run in runs) / 60 / len(seeds)
-    cells = f"`{study.command}`", display.with_interval(result, name), each, f"{runs[0]['steps']:,}", f"{minutes:.1f}"
+    cells = [f"`{study.command}`", display.with_interval(result, name), each, f"{runs[0]['steps']:,}", f"{minutes:.1f}"]
+    cells += [f"{figure} {display.with_interval(result, figure)}" for figure in study.figures]
+    solved = [when for run in runs for when in run.get("solved", {"seeds": {}})["seeds"].values()]
+    for unit in ("seconds", "step", "episodes") if solved else ():
+        cells.append(f"solved at {unit} " + ", ".join(f"{when[unit]:,.0f}" if when else "never" for when in solved))
     return f"| {' | '.join(cells)} |"
 
 
@@ -54,10 +58,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("studies", nargs="*", help=f"by default all of: {', '.join(STUDIES)}")
     parser.add_argument("--folder", type=Path, default=Path("runs/learning"), help="for the runs, curves and results")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="in a row")
+    parser.add_argument("--seeds", type=int, nargs="+", help="in a row; by default the study's own, from 0")
     arguments = parser.parse_args()
     seeds, all_met = arguments.seeds, True
-    if seeds != list(range(seeds[0], seeds[0] + len(seeds))):
+    if seeds and seeds != list(range(seeds[0], seeds[0] + len(seeds))):
         parser.error("--seeds should count up by one")
     for name in set(arguments.studies) - set(STUDIES):
         parser.error(f"there is no study '{name}'; choose from {', '.join(STUDIES)}")
@@ -65,6 +69,7 @@ def main():
     print("| Command | Mean (95% interval) | Each seed | Steps | Minutes a seed |\n|---|---|---|---|---|")
     for name in arguments.studies or STUDIES:
         study, folder = STUDIES[name], arguments.folder / name
+        seeds = arguments.seeds or list(range(study.seeds))
         runs, result = measure(study, seeds, folder)
         missed = [target for target, met in study.targets.items() if not met(runs, result)]
         print(row(study, runs, result), *(f"MISSED {target}" for target in missed), flush=True)

@@ -1,6 +1,8 @@
 """The commands behind the published learning figures, and the targets that they must meet."""
 
+import math
 from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple
 
 
@@ -10,6 +12,8 @@ class Study(NamedTuple):
     timed: bool = False  # each seed is a command of its own; otherwise they share one
     against_itself: bool = False  # also evaluate it in self-play
     curves: tuple = ()  # the metrics to draw
+    seeds: int = 3
+    figures: tuple = ()  # to print, beside the main one
 
 
 def wins(share):
@@ -18,6 +22,10 @@ def wins(share):
 
 def returns(value):
     return {f"a return of {value}": lambda runs, result: result["return"] == value}
+
+
+def earns(value):
+    return {f"a return above {value}": lambda runs, result: result["return"] > value}
 
 
 def each_run(name, test):
@@ -29,8 +37,29 @@ def short_of_slots(run):
     return run["self_play"]["drone_capacity_rate"] + run["self_play"]["missile_capacity_rate"]
 
 
+def seconds_to_solve(run):
+    (when,) = run["solved"]["seeds"].values()
+    return when["seconds"] if when else math.inf
+
+
+def duel(task, adversaries, good):
+    """A pairing from the MADDPG paper. The main figure is the adversaries' return."""
+    algo = f"algo={good}" if adversaries == good else f"algo=maddpg algo.mode=[{adversaries},{good}]"
+    return Study(f"{algo} env=mpe_{task} devices=1", seeds=5, figures=DUEL_FIGURES[task])
+
+
 SHORT_3M = "env=smax_3m steps=5e5"
 LEARNS = wins(0.65)  # the script wins 49% against itself
+TEN_MINUTES = each_run("ten minutes", lambda run: run["wall_seconds"] <= 600)
+TENNIS = (
+    each_run("solved within three minutes", lambda run: seconds_to_solve(run) <= 180)
+    | each_run("a final score of 1.5", lambda run: run["eval"]["default"]["score"] >= 1.5)
+    | TEN_MINUTES
+)
+DUEL_FIGURES = {
+    "adversary": ("good_return", "adversary_reach_rate", "good_reach_rate"),
+    "tag": ("good_return", "touches"),
+}
 
 STUDIES = {
     "arena": Study(
@@ -43,9 +72,7 @@ STUDIES = {
         against_itself=True,
         curves=("eval/random/win_rate", "episode/elimination_rate", "episode/drones_built"),
     ),
-    "qmix-3m": Study(
-        "algo=qmix env=smax_3m", wins(0.9) | each_run("ten minutes", lambda run: run["wall_seconds"] <= 600), timed=True
-    ),
+    "qmix-3m": Study("algo=qmix env=smax_3m", wins(0.9) | TEN_MINUTES, timed=True),
     "qmix-3m-prioritised": Study(f"algo=qmix {SHORT_3M} algo.prioritised=true", LEARNS),
     "qmix-3m-n-step": Study(f"algo=qmix {SHORT_3M} algo.td_lambda=0 algo.n_steps=3", LEARNS),
     "qmix-3m-unshared": Study(f"algo=qmix {SHORT_3M} algo.share_parameters=false", LEARNS),
@@ -60,4 +87,26 @@ STUDIES = {
     "qmix-two-step": Study("algo=qmix env=two_step", returns(8)),
     "vdn-two-step": Study("algo=vdn env=two_step", returns(7)),
     "iql-two-step": Study("algo=iql env=two_step", returns(7)),
+    "maddpg-tennis": Study("algo=maddpg env=tennis", TENNIS, timed=True, seeds=5),
+    "ddpg-tennis": Study("algo=ddpg env=tennis", TENNIS, timed=True, seeds=5),
+    "ppo-tennis": Study("algo=ppo env=tennis devices=1"),
+    "maddpg-speaker": Study("algo=maddpg env=mpe_speaker_listener", earns(-11) | TEN_MINUTES, timed=True),
+    "maddpg-spread": Study("algo=maddpg env=mpe_spread", earns(-13) | TEN_MINUTES, timed=True),
+    "mappo-spread": Study("algo=mappo env=mpe_spread", earns(-13) | TEN_MINUTES, timed=True),
+    "maddpg-spread-continuous": Study("algo=maddpg env=mpe_spread env.continuous_actions=true devices=1"),
+    "mappo-spread-continuous": Study("algo=mappo env=mpe_spread env.continuous_actions=true devices=1"),
+    "qmix-spread": Study("algo=qmix env=mpe_spread devices=1"),
+    "qmix-speaker": Study("algo=qmix env=mpe_speaker_listener devices=1"),
+    "maddpg-reference": Study("algo=maddpg env=mpe_reference devices=1"),
+    "preset-speaker": Study("preset=maddpg_mpe env=mpe_speaker_listener devices=1"),
+    **{
+        f"speaker-{algo}": Study(
+            f"algo={algo} env=mpe_speaker_listener devices=1", seeds=5, figures=("distance", "reach_rate")
+        )
+        for algo in ("maddpg", "ddpg")
+    },
+    **{
+        f"{task}-{adversaries}-{good}": duel(task, adversaries, good)
+        for task, adversaries, good in product(DUEL_FIGURES, ("maddpg", "ddpg"), ("maddpg", "ddpg"))
+    },
 }

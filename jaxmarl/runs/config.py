@@ -39,7 +39,8 @@ class Config:
 
     @property
     def eval_opponents(self) -> tuple[str, ...]:
-        return self.run.eval.opponents or (self.game.default_opponent if self.game.spec.teams > 1 else ALONE,)
+        usual = self.game.default_opponent if self.game.spec.teams > 1 else ALONE
+        return self.run.eval.opponents or (self.opponent if self.opponent and usual == registry.SELF else usual,)
 
     @property
     def algorithm(self) -> Algorithm:

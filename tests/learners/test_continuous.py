@@ -63,7 +63,7 @@ def test_a_continuous_game_of_ones_own_keeps_to_the_interface():
 )
 def test_each_policy_finds_the_best_action_for_those_who_share_it(algo, settings, expected):
     sizes = {"minibatch": 192} if algo is ppo else {"batch_size": 64, "updates": 2, "buffer_size": 4000, "sigma": 0.4}
-    common = {"games": 32, "rollout_steps": 3, "hidden": 32, "gamma": 0, "lr": {"linear": [0.01, 0], "steps": 192_000}}
+    common = {"games": 32, "rollout_steps": 3, "hidden": 32, "gamma": 0, "lr": {"linear": [0.004, 0], "steps": 192_000}}
     learner = algo.make(Aim(), algo.Config(**common, **sizes, **settings))
     policy = learner.policy(trained(learner, 1000)[0])
 

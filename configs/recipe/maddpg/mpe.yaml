@@ -1,10 +1,9 @@
 # @package _global_
+# For every task, with either kind of action, and for DDPG too.
 steps: 1e6
 algo:
   games: 32
   rollout_steps: 25
-  updates: 16
-  batch_size: 256
   buffer_size: 200_000
   gamma: 0.9
   init: kaiming # a speaker that starts with all messages equally likely gives its listener nothing to learn from

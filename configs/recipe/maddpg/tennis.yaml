@@ -1,12 +1,13 @@
 # @package _global_
-steps: 6e5
+# For DDPG too.
+steps: 2e6
 algo:
-  games: 16
-  rollout_steps: 16
+  games: 64
   updates: 24
-  batch_size: 128
-  buffer_size: 200_000
-  random_steps: 8000
-  noise_scale: {linear: [[0, 1], [3e5, 0.1]]}
-log: {every: 10_000}
-eval: {every: 50_000, batch: 128}
+  buffer_size: 300_000
+  random_steps: 20_000
+  noise_scale: 0.6 # and never less: without dropped balls in the buffer, the critic forgets what drops one
+  reward_scale: 10
+  tau: 0.03
+  lr: {linear: [1e-3, 0]}
+eval: {every: 200_000, batch: 128}

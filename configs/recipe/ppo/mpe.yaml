@@ -1,5 +1,6 @@
 # @package _global_
-steps: 5e6
+# For every task, with either kind of action, and for MAPPO too.
+steps: 4e6
 algo:
   games: 256
   rollout_steps: 25

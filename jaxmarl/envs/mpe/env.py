@@ -40,6 +40,7 @@ class Particles(Environment):
     """
 
     home_team: ClassVar[int | None] = 0
+    default_opponent: ClassVar[str] = "self"
 
     task: Annotated[Literal["spread", "speaker_listener", "reference", "adversary", "tag"], BeforeValidator(lower_case)]
     continuous_actions: bool = False
