@@ -1,8 +1,9 @@
-"""Replay recordings of the original CodeCraft engine in ours, and compare every step.
+"""Replay recordings of the original CodeCraft engine, or of MazeBase's LightKey, in ours, and compare every step.
 
 Prints a line for each recording in the folder, and exits with 1 if any is outside tolerance. `tight` means positions
 within 0.05, headings within 0.002, and every whole number, flag, mask and hit exact. `loose` means within the wider
-allowances that the recording's tags earn, which tests/data/codecraft/README.md lists.
+allowances that the recording's tags earn, which tests/data/codecraft/README.md lists. LightKey has no such
+allowances: it is exact, or it fails.
 """
 
 import argparse
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import lightkey_traces
 import numpy as np
 import recordings
 
@@ -144,6 +146,9 @@ def _row_differences(mine: dict, recorded: dict, neighbours: list[dict], reach: 
 
 
 def judge(recording: dict) -> Verdict:
+    if "door" in recording:
+        problem = next(lightkey_traces.differences(recording), None)
+        return Verdict("FAIL" if problem else "tight", problem or f"{len(recording['steps'])} steps, exact")
     comparison = Comparison(recording)
     detail = f"{len(comparison.ours)} steps, largest position error {comparison.position_error():.4f}"
     strict = next(comparison.differences(set()), None)
@@ -161,7 +166,7 @@ def main() -> int:
     for path in sorted(folder.glob("*.json")):
         try:
             recording = recordings.load(path)
-            if "results" in recording:  # statistics over whole games, which outcomes.py compares
+            if "results" in recording or "8x8" in recording:  # statistics over whole games, which are no recordings
                 continue
             verdict = judge(recording)
         except (OSError, ValueError, LookupError, TypeError) as error:

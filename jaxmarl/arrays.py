@@ -36,6 +36,17 @@ def sum_before(values: Array) -> Array:
     return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
 
 
+def sin_cos(angle: Array) -> tuple[Array, Array]:
+    """Within 3e-7, for angles up to 1,000. `jnp.sin` is a call for each number on a CPU, and this fills its lanes."""
+    half_turns, most_of_pi = jnp.round(angle / math.pi), 3.140625  # few digits, so that its multiples are exact
+    x = (angle - half_turns * most_of_pi) - half_turns * (math.pi - most_of_pi)
+    sign, sin, cos = 1 - 2 * (half_turns.astype(jnp.int32) & 1), jnp.zeros_like(x), jnp.zeros_like(x)
+    for term in reversed(range(7)):  # Taylor's series, by Horner's rule
+        sin = 1 / math.factorial(2 * term + 1) - x * x * sin
+        cos = 1 / math.factorial(2 * term) - x * x * cos
+    return sign * x * sin, sign * cos
+
+
 def padded(values: Array, size: int, axis: int = -1) -> Array:
     """`values` with zeros after them, up to `size` along `axis`."""
     widths = [(0, 0)] * values.ndim

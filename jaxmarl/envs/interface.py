@@ -144,6 +144,11 @@ class Environment(ABC):
         return {"random": Script(act_randomly)}
 
 
+def alone(features: Array, actions: int) -> Observation:
+    """The observation of a game's only player, who sees `features`, [F], and may take any action."""
+    return Observation(features[None], None, jnp.ones((1, actions), bool), jnp.ones(1, bool))
+
+
 def any_action(spec: Spec, obs: Observation, key: Array) -> Array:
     """A uniformly random action of either kind, for an observation with any leading axes."""
     if spec.continuous:

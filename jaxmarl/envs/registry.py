@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from jaxmarl.envs.classic import Acrobot, CartPole, MountainCar
 from jaxmarl.envs.codecraft import CodeCraft
 from jaxmarl.envs.interface import Environment
+from jaxmarl.envs.lightkey import LightKey
 from jaxmarl.envs.mpe import Particles
 from jaxmarl.envs.smax import Smax
 from jaxmarl.envs.tennis import Tennis
@@ -15,7 +17,11 @@ from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
 from jaxmarl.options import InputError, build, lower_case, unknown
 
 GAMES: dict[str, type[Environment]] = {
+    "acrobot": Acrobot,
+    "cartpole": CartPole,
     "codecraft": CodeCraft,
+    "lightkey": LightKey,
+    "mountain_car": MountainCar,
     "mpe": Particles,
     "smax": Smax,
     "tennis": Tennis,

@@ -1,0 +1,149 @@
+"""CartPole, Acrobot and MountainCar, by the rules of Gymnasium. See docs/classic.md."""
+
+import math
+from abc import abstractmethod
+from functools import cached_property
+from typing import Annotated, ClassVar, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax import Array
+from pydantic import Field
+
+from jaxmarl.arrays import sin_cos
+from jaxmarl.envs.interface import Environment, Goal, Observation, Spec, TimeStep, alone
+from jaxmarl.options import Count, options
+
+__all__ = ["Acrobot", "CartPole", "MountainCar", "State"]
+
+Limit = Annotated[Count, Field(le=100_000)]
+Body = tuple[Array, ...]  # float [] each, in the order of Gymnasium's state. Apart, they fill a CPU's vector lanes
+
+
+class State(NamedTuple):
+    body: Body
+    time: Array  # int []
+
+
+class _Classic(Environment):
+    """One player and a few numbers of state. The physics carries on past the end of a game."""
+
+    ACTIONS: ClassVar[tuple[str, ...]]
+    START: ClassVar[tuple[tuple[float, float], ...]]  # the range of each number
+    SCALES: ClassVar[tuple[float, ...]]
+
+    max_steps: int
+
+    @abstractmethod
+    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+        """The body afterwards, the reward, and whether the game is over."""
+
+    def _features(self, body: Body) -> Body:
+        return body
+
+    @cached_property
+    def spec(self) -> Spec:
+        observation = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
+        return Spec((0,), (), len(self.ACTIONS), self.max_steps, observation, feature_scales=self.SCALES)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return self.ACTIONS
+
+    def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
+        low, high = jnp.array(self.START).T
+        state = State(tuple(jax.random.uniform(key, low.shape, jnp.float32, low, high)), jnp.int32(0))
+        return state, self.observe(state)
+
+    def observe(self, state: State) -> Observation:
+        return alone(jnp.stack(self._features(state.body)), len(self.ACTIONS))
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        chex.assert_shape(action, (1,), custom_message="Give an array that holds the one player's action.")
+        body, reward, over = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
+        state = State(body, state.time + 1)
+        truncated = ~over & (state.time >= self.max_steps)
+        return state, TimeStep(self.observe(state), jnp.full(1, reward, jnp.float32), over, truncated, {})
+
+
+@options
+class CartPole(_Classic):
+    """Balance a pole on a cart (Barto et al. 1983). The body is x, its rate, the angle, and its rate."""
+
+    solved_at: ClassVar[Goal | None] = Goal("return", 475, episodes=100)
+    ACTIONS: ClassVar[tuple[str, ...]] = ("push left", "push right")
+    START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.05, 0.05),) * 4
+    SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 0.1, 1.0)
+
+    max_steps: Limit = 500
+
+    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+        gravity, pole_mass, mass, half_length, dt = 9.8, 0.1, 1.1, 0.5, 0.02
+        x, speed, angle, spin = body
+        sin, cos = sin_cos(angle)
+        thrust = (jnp.where(action == 1, 10.0, -10.0) + pole_mass * half_length * spin**2 * sin) / mass
+        turning = (gravity * sin - cos * thrust) / (half_length * (4 / 3 - pole_mass * cos**2 / mass))
+        acceleration = thrust - pole_mass * half_length * turning * cos / mass
+        x, speed, angle, spin = _moved(body, (speed, acceleration, spin, turning), dt)
+        return (x, speed, angle, spin), jnp.float32(1), (jnp.abs(x) > 2.4) | (jnp.abs(angle) > math.radians(12))
+
+
+@options
+class Acrobot(_Classic):
+    """Swing two links above a line by a torque between them (Sutton 1996). The body is two angles, then their rates."""
+
+    solved_at: ClassVar[Goal | None] = Goal("return", -100, episodes=100)
+    ACTIONS: ClassVar[tuple[str, ...]] = ("torque -1", "no torque", "torque +1")
+    START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.1, 0.1),) * 4
+    SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0, 1.0, 2.0, 4.0)
+
+    max_steps: Limit = 500
+
+    def _features(self, body: Body) -> Body:
+        return *sin_cos(body[0])[::-1], *sin_cos(body[1])[::-1], *body[2:]
+
+    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+        dt, slopes = 0.2, [self._rates(body, action - 1.0)]
+        for ahead in (dt / 2, dt / 2, dt):  # the Runge-Kutta method of fourth order
+            slopes.append(self._rates(_moved(body, slopes[-1], ahead), action - 1.0))
+        body = _moved(body, tuple(a + 2 * b + 2 * c + d for a, b, c, d in zip(*slopes, strict=True)), dt / 6)
+        upper, lower = (angle - 2 * math.pi * jnp.round(angle / (2 * math.pi)) for angle in body[:2])
+        spins = jnp.clip(body[2], -4 * math.pi, 4 * math.pi), jnp.clip(body[3], -9 * math.pi, 9 * math.pi)
+        over = -sin_cos(upper)[1] - sin_cos(upper + lower)[1] > 1
+        return (upper, lower, *spins), over - 1.0, over
+
+    @staticmethod
+    def _rates(body: Body, torque: Array) -> Body:
+        """Sutton and Barto's equations, for links of mass, length and inertia 1 with their centres halfway along."""
+        upper, lower, upper_spin, lower_spin = body
+        sin, cos = sin_cos(lower)
+        inertia, coupling = 3.5 + cos, 1.25 + 0.5 * cos
+        on_lower = 4.9 * sin_cos(upper + lower)[0]
+        on_upper = 14.7 * sin_cos(upper)[0] + on_lower - (0.5 * lower_spin + upper_spin) * lower_spin * sin
+        net = torque + coupling / inertia * on_upper - 0.5 * upper_spin**2 * sin - on_lower
+        lower_turning = net / (1.25 - coupling**2 / inertia)
+        return upper_spin, lower_spin, -(coupling * lower_turning + on_upper) / inertia, lower_turning
+
+
+@options
+class MountainCar(_Classic):
+    """Rock a weak car out of a valley (Moore 1990). The body is x and its rate."""
+
+    solved_at: ClassVar[Goal | None] = Goal("return", -110, episodes=100)
+    ACTIONS: ClassVar[tuple[str, ...]] = ("drive left", "coast", "drive right")
+    START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.6, -0.4), (0.0, 0.0))
+    SCALES: ClassVar[tuple[float, ...]] = (0.5, 0.02)
+
+    max_steps: Limit = 200
+
+    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+        x, speed = body
+        speed = jnp.clip(speed + 0.001 * (action - 1) - 0.0025 * sin_cos(3 * x)[1], -0.07, 0.07)
+        x = jnp.clip(x + speed, -1.2, 0.6)
+        speed = jnp.where(x <= -1.2, jnp.maximum(speed, 0), speed)
+        return (x, speed), jnp.float32(-1), (x >= 0.5) & (speed >= 0)
+
+
+def _moved(body: Body, rates: Body, dt: float) -> Body:
+    return tuple(value + dt * rate for value, rate in zip(body, rates, strict=True))

@@ -1,0 +1,97 @@
+"""LightKey as an environment."""
+
+from functools import cached_property
+from typing import Annotated, Literal, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone
+from jaxmarl.envs.lightkey import maps, observation
+from jaxmarl.envs.lightkey.maps import Map
+from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
+
+MOVES = {"down": (0, -1), "left": (-1, 0), "right": (1, 0), "up": (0, 1)}
+TOGGLE = "toggle_switch"
+WITHOUT_EFFECT = ("breadcrumb", "pass", *(f"push_{move}" for move in MOVES))
+
+Amount = Annotated[NonNegative, Field(le=1e6)]
+Layout = Annotated[Literal["short", "mazebase"], BeforeValidator(lower_case)]
+
+
+class State(NamedTuple):
+    map: Map
+    agent: Array  # int [2]
+    switch_state: Array  # int []
+    time: Array  # int []
+
+    @property
+    def door_open(self) -> Array:
+        return self.switch_state == self.map.door_state
+
+
+@options
+class LightKey(Environment):
+    """Walk to the goal. If it is behind the wall, first toggle the switch that opens the door."""
+
+    width: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8
+    height: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8
+    block_rate: Annotated[Share, Field(le=0.3)] = 0.1  # past this, a large map is hardly ever connected
+    water_rate: Share = 0.1
+    switch_states: Annotated[Whole, Field(ge=2, le=10)] = 2
+    keep_solved_starts: bool = False  # about 2% of maps put the player on the goal
+    step_penalty: Amount = 0.1
+    water_penalty: Amount = 0.2
+    goal_reward: Amount = 1.0
+    max_steps: Annotated[Count, Field(le=100_000)] = 50
+    actions: Layout = "mazebase"  # its eleven, or the five that do something
+    planes: Layout = "short"  # eight, or MazeBase's 78
+
+    def __post_init__(self) -> None:
+        if min(self.width, self.height) < 3:
+            raise ValueError(
+                f"a map of {self.width} x {self.height} has no room for a wall with a cell on each side; "
+                "make width and height at least 3"
+            )
+
+    @cached_property
+    def spec(self) -> Spec:
+        seen = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
+        return Spec((0,), (), len(self.action_names), self.max_steps, seen)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(sorted((*MOVES, TOGGLE, *WITHOUT_EFFECT * (self.actions == "mazebase"))))
+
+    def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
+        rates = self.block_rate, self.water_rate
+        level, agent = maps.draw(key, (self.width, self.height), *rates, self.switch_states, self.keep_solved_starts)
+        state = State(level, agent, jnp.int32(0), jnp.int32(0))
+        return state, self.observe(state)
+
+    def observe(self, state: State) -> Observation:
+        planes = observation.short if self.planes == "short" else observation.mazebase
+        return alone(jnp.float32(planes(state.map, state.agent, state.switch_state)).ravel(), len(self.action_names))
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        chex.assert_shape(action, (1,), custom_message="Give an array that holds the one player's action.")
+        level, names = state.map, self.action_names
+        chosen = (action[0] == np.arange(len(names))) & (state.agent != level.goal).any()  # the goal freezes the game
+        move = jnp.sum(chosen[:, None] * np.array([MOVES.get(name, (0, 0)) for name in names], np.int32), axis=0)
+        ahead = jnp.clip(state.agent + move, 0, np.array(level.blocks.shape, np.int32) - 1)
+        is_barred = jnp.asarray(level.blocks)[*ahead] | ((ahead == level.door).all() & ~state.door_open)
+        agent = jnp.where(is_barred, state.agent, ahead)
+        toggles = chosen[names.index(TOGGLE)] & (agent == level.switch).all()
+        state = State(level, agent, (state.switch_state + toggles) % self.switch_states, state.time + 1)
+
+        over = (agent == level.goal).all()
+        cost = self.step_penalty + self.water_penalty * jnp.asarray(level.water)[*agent]
+        reward, success = (
+            jnp.full(1, value, jnp.float32) for value in (jnp.where(over, self.goal_reward, -cost), over)
+        )
+        truncated = ~over & (state.time >= self.max_steps)
+        return state, TimeStep(self.observe(state), reward, over, truncated, {"success_rate": success})

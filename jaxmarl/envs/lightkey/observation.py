@@ -1,0 +1,37 @@
+"""The whole map as planes, bool [width, height, planes]."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.envs.lightkey.maps import Map, at
+
+# Places in MazeBase's sorted vocabulary of 78 words.
+WORDS = 78
+AGENT, BLOCK, CORNER, DOOR, GOAL, SWITCH, WATER, FIRST_STATE = (4, 49, 52), 7, 12, (14, 67), (18, 57), 50, 54, 68
+
+
+def short(level: Map, agent: Array, switch_state: Array) -> Array:
+    """The agent, blocks, water, the goal, a shut door, an open door, a switch in state 0, and one in another."""
+    here, goal, door, switch = (at(cell, level.blocks.shape) for cell in (agent, level.goal, level.door, level.switch))
+    is_open, is_on = switch_state == level.door_state, switch_state > 0
+    changing = door & ~is_open, door & is_open, switch & ~is_on, switch & is_on
+    return jnp.stack([here, level.blocks, level.water, goal, *changing], axis=-1)
+
+
+def mazebase(level: Map, agent: Array, switch_state: Array) -> Array:
+    """MazeBase's own, in which a door always has the word for open."""
+    size = level.blocks.shape
+    corners = np.zeros(size, bool)
+    corners[:: size[0] - 1, :: size[1] - 1] = True
+    items = [
+        (at(agent, size), AGENT),
+        (level.blocks, (BLOCK,)),
+        (corners, (CORNER,)),
+        (at(level.door, size), (*DOOR, FIRST_STATE + level.door_state)),
+        (at(level.goal, size), GOAL),
+        (at(level.switch, size), (SWITCH, FIRST_STATE + switch_state)),
+        (level.water, (WATER,)),
+    ]
+    planes = [cells[..., None] & jnp.isin(jnp.arange(WORDS), jnp.array(words)) for cells, words in items]
+    return jnp.stack(planes).any(0)
