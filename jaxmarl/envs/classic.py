@@ -5,14 +5,13 @@ from abc import abstractmethod
 from functools import cached_property
 from typing import Annotated, ClassVar, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
 from pydantic import Field
 
 from jaxmarl.arrays import sin_cos
-from jaxmarl.envs.interface import Environment, Goal, Observation, Spec, TimeStep, alone
+from jaxmarl.envs.interface import Environment, Goal, Observation, Spec, TimeStep, alone, checked_action
 from jaxmarl.options import Count, options
 
 __all__ = ["Acrobot", "CartPole", "MountainCar", "State"]
@@ -60,7 +59,7 @@ class _Classic(Environment):
         return alone(jnp.stack(self._features(state.body)), len(self.ACTIONS))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
-        chex.assert_shape(action, (1,), custom_message="Give an array that holds the one player's action.")
+        action = checked_action(action, (1,), "Give an array that holds the one player's action.")
         body, reward, over = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
         state = State(body, state.time + 1)
         truncated = ~over & (state.time >= self.max_steps)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
@@ -135,6 +136,11 @@ class Environment(ABC):
         return tuple(map(str, range(self.spec.actions)))
 
     @property
+    def observation_layout(self) -> Any:
+        """Whatever gives the features their meaning, beyond their number. A policy carries over only to the same."""
+        return None
+
+    @property
     def scripts(self) -> Mapping[str, Script]:
         """The built-in opponents, by name."""
 
@@ -142,6 +148,13 @@ class Environment(ABC):
             return memory, self.commands(state, any_action(self.spec, self.observe(state), key))
 
         return {"random": Script(act_randomly)}
+
+
+def checked_action(action: Any, shape: tuple[int, ...], advice: str) -> Array:
+    """`action` as an array, if it has that `shape`. It may be a list."""
+    action = jnp.asarray(action)
+    chex.assert_shape(action, shape, custom_message=advice)
+    return action
 
 
 def alone(features: Array, actions: int) -> Observation:

@@ -3,13 +3,12 @@
 from functools import cached_property
 from typing import Any
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import options
 
 FIRST, SAFE, RISKY, OVER = range(4)  # the paper's states 1, 2A and 2B
@@ -37,7 +36,7 @@ class TwoStep(Environment):
         return Observation(jnp.stack([seen, seen]), seen[None], jnp.ones((2, 2), bool), jnp.ones(2, bool))
 
     def step(self, state: Array, action: Array, key: Array) -> tuple[Array, TimeStep]:
-        chex.assert_shape(action, (2,), custom_message="Give one action for each of the two agents.")
+        action = checked_action(action, (2,), "Give one action for each of the two agents.")
         reward = jnp.full(2, jnp.asarray(PAYOFF)[state, action[0], action[1]])
         state = jnp.int32(jnp.where(state == FIRST, jnp.where(action[0] == 0, SAFE, RISKY), OVER))
         return state, TimeStep(self.observe(state), reward, state == OVER, jnp.array(False), {})

@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from jaxmarl.arrays import select
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import InputError, unknown
 
 T = TypeVar("T")
@@ -73,11 +72,11 @@ class Versus(Environment):
         return self._view(self.env.observe(state.game), state.seat)
 
     def step(self, state: VersusState, action: Array, key: Array) -> tuple[VersusState, TimeStep]:
-        chex.assert_shape(action, self.spec.action.shape, custom_message="Give your own team's actions.")
+        action = checked_action(action, self.spec.action.shape, "Give your own team's actions.")
         script_key, game_key = jax.random.split(key)
         memory, scripted = self.env.scripts[self.opponent].act(state.memory, state.game, script_key)
         # Both teams are given the action, and the script's commands then replace the other's.
-        joint_action = jnp.asarray(action)[np.minimum(self.env.spec.rank_in_team, len(action) - 1)]
+        joint_action = action[np.minimum(self.env.spec.rank_in_team, len(action) - 1)]
         is_ours = jnp.array(self.env.spec.team_of) == state.seat
         commands = select(is_ours, self.env.commands(state.game, joint_action), scripted)
         game, timestep = self.env.execute(state.game, commands, game_key)

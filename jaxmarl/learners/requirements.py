@@ -1,10 +1,8 @@
 """What learners need of an environment and of their sizes, and the sentences that refuse the rest."""
 
 import jax
-import jax.numpy as jnp
-from jax import Array
 
-from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.envs.interface import Spec
 from jaxmarl.options import InputError
 
 
@@ -30,19 +28,3 @@ def has_flat_observations(spec: Spec) -> bool:
 
     agents, world = spec.observation.agents, spec.observation.world
     return not spec.units and is_flat(agents) and (world is None or is_flat(world))
-
-
-def world_of(obs: Observation) -> Array:
-    """[..., teams, features]; or without a world state, all the flat observations side by side, [..., 1, features]."""
-    return obs.agents.reshape(*obs.agents.shape[:-2], 1, -1) if obs.world is None else obs.world
-
-
-def to_bounds(action: Array, spec: Spec) -> Array:
-    """A learner's continuous action, clipped to [-1, 1], as the environment takes it."""
-    low, high = spec.bounds
-    return (high + low) / 2 + (high - low) / 2 * jnp.clip(action, -1, 1)
-
-
-def from_bounds(action: Array, spec: Spec) -> Array:
-    low, high = spec.bounds
-    return (action - (high + low) / 2) / ((high - low) / 2)

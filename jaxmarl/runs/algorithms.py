@@ -18,7 +18,16 @@ class Algorithm(NamedTuple):
     family: str | None = None  # the algorithm whose recipes it starts from
     fixed: Mapping[str, Any] = {}  # the settings that its name stands for
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
-    admits: Callable[[Any], bool] | None = None  # whether other values of `fixed` still deserve the name
+
+    def objection(self, name: str, config: Any) -> str | None:
+        """Why `config` is not the algorithm that is called `name`, if it is not."""
+        if isinstance(config, maddpg.Config):  # whose teams may each have another mode
+            fitting, amount = ("maddpg", "a team") if "maddpg" in config.mode else ("ddpg", "no team")
+            return None if name == fitting else f"With {amount} in the mode maddpg, this is algo={fitting}. Use that."
+        for key, value in self.fixed.items():
+            if getattr(config, key) != value:
+                return f"algo={name} means algo.{key}={value}. Leave that setting out, or change algo."
+        return None
 
 
 _PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
@@ -32,8 +41,8 @@ ALGORITHMS = {
     "qmix": _QMIX,
     "vdn": _QMIX._replace(fixed={"mixer": "vdn"}),
     "iql": _QMIX._replace(fixed={"mixer": "iql"}),
-    "maddpg": _MADDPG._replace(fixed={"mode": "maddpg"}, admits=lambda config: "maddpg" in config.mode),
-    "ddpg": _MADDPG._replace(fixed={"mode": "independent"}, admits=lambda config: "maddpg" not in config.mode),
+    "maddpg": _MADDPG,
+    "ddpg": _MADDPG._replace(fixed={"mode": "independent"}),
 }
 
 

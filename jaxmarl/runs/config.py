@@ -21,6 +21,7 @@ SECTIONS = ("algo", "env")
 COMMAND_ONLY = ("config", "resume")
 PRESET = "preset"
 FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
+_FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,10 @@ def compose(overrides: Mapping[str, Any]) -> Config:
     scenario = registry.scenario(base)
     game = scenario["game"]
     library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
-    return check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
+    config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
+    if (task := getattr(config.game, "task", None)) != scenario.get("task"):
+        raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
+    return config
 
 
 def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
@@ -130,9 +134,8 @@ def check(data: Mapping[str, Any]) -> Config:
     opponent = env.pop("opponent", None)
     algorithm = ALGORITHMS[algo_name]
     learning: Any = build(algorithm.config, {**algorithm.fixed, **schedules.spanning(algo, settings.steps)}, "algo.")
-    for key, value in algorithm.fixed.items():
-        if not (algorithm.admits(learning) if algorithm.admits else getattr(learning, key) == value):
-            raise InputError(f"algo={algo_name} means algo.{key}={value}. Leave that setting out, or change algo.")
+    if objection := algorithm.objection(algo_name, learning):
+        raise InputError(objection)
     return Config(
         algo_name=algo_name,
         algo=learning,
@@ -158,16 +161,25 @@ def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
         return saved  # cut down by hand
     old_algo, old_env, game = _name(saved, "algo"), _name(saved, "env"), saved["env"].get("game")
     algo, env = (_name(typed if "name" in typed.get(section, {}) else saved, section) for section in SECTIONS)
-    if "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env):
+    is_replaced = "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env)
+    if is_replaced:
+        if _rules(saved["env"]) != _rules(registry.scenario(registry.resolve(env)[0])):
+            saved = merge(saved, _FOR_OTHER_RULES)
         del saved["env"]
-        if registry.scenario(registry.resolve(env)[0])["game"] != game:
-            saved = merge(saved, {"eval": {"opponents": None}, "stop": {"metric": None, "target": None}})
+    plays_itself = isinstance(saved.get("eval"), Mapping) and saved["eval"].get("opponents") == [registry.SELF]
+    if plays_itself and (is_replaced or "opponent" in typed.get("env", {})):
+        saved = merge(saved, {"eval": {"opponents": None}})
     if family_of(algo) == family_of(old_algo):
         return handed_over(saved, old_algo, algo)
     del saved["algo"]
     if "env" in saved and algo in ALGORITHMS:
         saved["algo"] = recipes.tuned(algo, str(game), old_env)["algo"]
     return saved
+
+
+def _rules(env: Mapping[str, Any]) -> tuple[Any, Any]:
+    """What fixes an environment's teams and figures."""
+    return env.get("game"), env.get("task")
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

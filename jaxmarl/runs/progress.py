@@ -25,6 +25,7 @@ class Progress:
     unlogged: dict[str, list[list[float]]] = field(default_factory=dict)  # each metric's total and weight, by seed
     logged_step: int = 0
     logged_train_seconds: float = 0.0
+    has_learned: bool = True  # false while a learner waits for its replay to fill
     windows: list[Window] = field(default_factory=list)  # each seed's, where the task has a rule for being solved
 
     def __post_init__(self) -> None:
@@ -33,6 +34,7 @@ class Progress:
     def add(self, metrics: Metrics) -> None:
         """Count one iteration."""
         self.iteration += 1
+        self.has_learned |= "updates" not in metrics or bool(metrics["updates"].total.any())
         for name, mean in metrics.items():
             self.unlogged[name] = (np.array(mean) + self.unlogged.get(name, 0)).tolist()
 

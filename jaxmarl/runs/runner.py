@@ -42,7 +42,7 @@ class Run:
         self.plan, self.settings, self._began = plan, plan.config.run, began
         self._leads, self._is_new = cluster.is_leader(), not resume
         self.folder = open_folder(plan.config, resume)
-        self._progress, self._goal = Progress(plan.mesh.size), plan.config.game.solved_at
+        self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.game.solved_at
         self._earlier_seconds, self._saved_step = 0.0, 0
         self._trackers: list[trackers.Tracker] = []
 
@@ -107,7 +107,8 @@ class Run:
         while True:
             self._heed_signals()
             status = TIME_LIMIT if self._out_of_time() else None
-            status = TARGET if settings.stop.solved and self._is_solved() else status
+            # Only where a chunk must end anyway, so that the clock has no say in the last step.
+            status = TARGET if settings.stop.solved and self._due(settings.log.every) and self._is_solved() else status
             status = COMPLETE if self._program.steps >= self.plan.total_steps else status
             if status or self._due(settings.checkpoint.every) or self._is_pinned():
                 self._save()
@@ -226,6 +227,8 @@ class Run:
         if not self._progress.iteration:
             raise KeyboardInterrupt
         self._log(results)
+        if not self._progress.has_learned:
+            self._display.note("No update has been made: the run ended before enough was stored in replay.")
         summary = self._summary(status, results)
         if self._leads:
             self.folder.write_summary(summary)

@@ -141,9 +141,10 @@ class _Checkpoint:
         if game == self.config.game:
             return self
         moved = replace(self, config=replace(self.config, game=game))
-        if jax.tree.leaves(moved._shapes) != jax.tree.leaves(self._shapes):
+        is_alike = game.observation_layout == self.config.game.observation_layout
+        if not is_alike or jax.tree.leaves(moved._shapes) != jax.tree.leaves(self._shapes):
             raise InputError(
-                f"{self.path} was trained on observations or teams of other sizes. Keep them as they were in training."
+                f"{self.path} was trained on other observations, or teams of other sizes. Keep them as in training."
             )
         return moved
 

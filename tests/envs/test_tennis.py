@@ -44,7 +44,7 @@ def test_a_ball_that_bounces_into_the_net():
 
 
 def test_running_and_jumping():
-    _, timestep = STEP(ENV.serve([-7, -7], -7), np.float32([[0.5, 1], [0, 0]]), KEY)
+    _, timestep = STEP(ENV.serve(-7, -7), [[0.5, 1], [0, 0]], KEY)
     assert timestep.obs.agents[0, 16:20].tolist() == pytest.approx([-5.5, -0.9832, 15, 6.2152], abs=1e-4)
 
 

@@ -1,17 +1,23 @@
 """The learners with continuous actions, unequal agents and opposed teams, on games whose answers are known."""
 
+from dataclasses import replace
 from functools import cached_property
+from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from helpers import trained
+from jax.flatten_util import ravel_pytree
 from scipy import stats
 
+import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep, Versus, check
-from jaxmarl.learners import maddpg, ppo, step_replay
+from jaxmarl.envs.interface import alone
+from jaxmarl.learners import maddpg, ppo, qmix, step_replay
+from jaxmarl.learners.ppo.models import TeamModel
 from jaxmarl.options import options
 from jaxmarl.runs.config import compose
 from jaxmarl.runs.plan import checked_learner
@@ -79,7 +85,9 @@ def test_each_policy_finds_the_best_action_for_those_who_share_it(algo, settings
 
 def test_replay_holds_the_latest_true_steps_and_each_agent_explores_with_its_own_noise():
     games, sizes = 2000, {"rollout_steps": 4, "buffer_size": 12_000, "batch_size": 8, "hidden": 4, "updates": 2}
-    config = maddpg.Config(games=games, **sizes, lr=0, learning_starts=8001, random_steps=16_000, noise_scale=0.5)
+    config = maddpg.Config(
+        games=games, **sizes, lr=0, learning_starts=8001, random_steps=16_000, noise_scale=0.5, ou_mean=0.4
+    )
     learner = maddpg.make(env := Aim(clock=True), config)
     shared, local, metrics = trained(learner, 2)
     assert metrics["updates"].total.tolist() == [0, 2]
@@ -91,7 +99,8 @@ def test_replay_holds_the_latest_true_steps_and_each_agent_explores_with_its_own
     assert (stored.next_state == stored.state + 1).all()
     assert not stored.terminated.any()
     assert stats.kstest(np.ravel(stored.action[:, 2:4]), stats.uniform(2, 4).cdf).pvalue > 0.01
-    noise = np.asarray(stored.action - stored.action.mean(0)) / (2 * 0.5)
+    noise = (np.asarray(stored.action) - 4) / (2 * 0.5)  # the actors start at the middle of the range
+    assert noise[:, [0, 1, 4, 5]].mean((0, 2, 3)) == pytest.approx([0.4] * 4, abs=0.02)
     spreads = 0.2 * np.sqrt(np.cumsum(0.85 ** (2 * np.arange(3))))  # of the noise, by the steps since a restart
     assert noise[:, [0, 1, 4, 5]].std((0, 2, 3)) == pytest.approx(spreads[[0, 1, 1, 2]], rel=0.03)
     assert np.abs(np.corrcoef(noise[:, 0].reshape(games, -1).T) - np.eye(6)).max() < 0.08
@@ -165,8 +174,9 @@ def test_a_pair_that_cannot_work_is_refused_in_one_sentence_that_names_one_that_
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"algo": "ddpg", "algo.mode": ["maddpg", "ddpg"], "env": "mpe_tag"}, "algo=ddpg means"),
-        ({"algo": "maddpg", "algo.mode": "shared", "env": "tennis"}, "algo=maddpg means"),
+        ({"algo": "ddpg", "algo.mode": ["maddpg", "ddpg"], "env": "mpe_tag"}, "this is algo=maddpg"),
+        ({"algo": "maddpg", "algo.mode": "shared", "env": "tennis"}, "this is algo=ddpg"),
+        ({"algo": "ppo", "env": "mpe_spread", "env.task": "Tag"}, "Use env=mpe_tag"),
         ({"algo": "ppo", "algo.initial_std": 1, "env": "mpe_spread"}, "is for continuous actions"),
         ({"algo": "ppo", "algo.separate_teams": True, "env": "tennis"}, "needs two teams"),
         ({"algo": "ppo", "algo.separate_teams": True, "env": "arena"}, "who see a flat vector"),
@@ -179,10 +189,36 @@ def test_settings_that_contradict_the_pair_are_refused(settings, message):
         checked_learner(compose(settings), 2)
 
 
-def test_one_policy_can_play_both_sides_of_a_game_that_it_learned_on_one():
-    learner = maddpg.make(Aim(team_of=(0, 0, 0)), maddpg.Config(hidden=4, init="kaiming", buffer_size=999))
-    obs = Observation(jax.random.normal(KEY, (6, 1)), None, None, jnp.ones(6, bool))
+def test_a_policy_that_learned_one_side_plays_it_the_same_beside_another():
+    config = maddpg.Config(hidden=4, init="kaiming", buffer_size=999)
+    learner = maddpg.make(Aim(team_of=(0, 0, 0)), config)
     act = jax.jit(lambda obs: learner.policy(learner.init(KEY)[0]).act((), obs, KEY)[1])
-    np.testing.assert_allclose(
-        act(obs).reshape(2, 3, 2), act(jax.tree.map(lambda x: x.reshape(2, 3, *x.shape[1:]), obs))
-    )
+    obs = Observation(jax.random.normal(KEY, (6, 4, 1)), None, None, np.ones((6, 4), bool))
+    np.testing.assert_allclose(act(obs)[:, :3], act(jax.tree.map(lambda leaf: leaf[:, :3], obs)), atol=1e-6)
+    with pytest.raises(AssertionError, match="other observations"):
+        act(obs._replace(agents=np.zeros((6, 4, 2))))
+
+
+@pytest.mark.parametrize("algo", ["maddpg", "mappo", "qmix"])
+def test_the_networks_divide_observations_by_the_games_scales(algo):
+    env, config = jaxmarl.make("mountain_car"), compose({"algo": algo, "env": "mountain_car"}).algo
+    plain = SimpleNamespace(spec=replace(env.spec, feature_scales=None))
+    obs = jax.tree.map(lambda leaf: leaf[None], alone(np.float32([0.5, -0.04]), 3))
+
+    def outputs(env, obs, config=config):
+        if algo == "maddpg":
+            model, params = maddpg.networks(env.spec, replace(config, init="kaiming"), KEY)
+            return model.actor(params["actor"], obs)
+        if algo == "mappo":
+            model = TeamModel(env.spec, config)
+            return model.step((), model.init(KEY, obs, None)[0], model.initial_carry((1, 1)), obs)
+        model = qmix.model.Networks(env, config)
+        return model.values_now(model.init(KEY), None, obs, np.zeros((1, 1), int))
+
+    by_hand = obs._replace(agents=np.float32([[[1, -2]]]))
+    pairs = [(env, obs), (plain, by_hand)]
+    if algo == "maddpg":
+        pairs.append((env, by_hand, replace(config, scale_inputs=False)))
+    first, *others = jax.jit(lambda: [ravel_pytree(outputs(*each))[0] for each in pairs])()
+    for other in others:
+        np.testing.assert_allclose(first, other, atol=1e-6)

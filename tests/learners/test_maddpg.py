@@ -106,6 +106,16 @@ def test_an_actor_follows_only_its_own_critic(other_actions, others):
     assert slope["critic"][0] == 0
 
 
+def test_a_discrete_actor_gets_the_gradient_of_its_soft_sample():
+    model = constant_model(lambda weights, own, others: own[None, ..., 1])
+    batch = steps_of([[[1, 0]]], 0, mask=np.ones((1, 1, 2), bool))
+    config, gumbel = maddpg.Config(temperature=0.5, logit_penalty=0), np.log([1, 3])
+    (loss, _), slope = jax.value_and_grad(maddpg.actor_loss, has_aux=True)(
+        params_of([[0, 0]]), model, batch, config, gumbel
+    )
+    assert [loss, *slope["actor"][0][0].tolist()] == pytest.approx([-1, 0.18, -0.18])  # 0.1 x 0.9 / 0.5
+
+
 def test_an_update_moves_the_critic_then_the_actor_then_the_targets():
     """The critic starts a little below zero, and its first step turns the actor round."""
     settings = {"lr_critic": 0.5, "lr_actor": 0.25, "tau": 0.1, "logit_penalty": 0, "gamma": 0}

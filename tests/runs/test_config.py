@@ -81,6 +81,22 @@ def test_a_saved_config_with_another_algorithm_or_game():
         settings("config=saved.yaml", "env=smax_8m", "preset=qmix_smac")
 
 
+@pytest.mark.parametrize(
+    ("saved", "typed", "opponent"),
+    [
+        ("algo=ppo env=mpe_spread", "env=mpe_tag", "self"),
+        ("algo=ppo env=mpe_tag", "env=mpe_spread", "default"),
+        ("algo=ppo env=mpe_tag", "env.opponent=random", "random"),
+        ("algo=ppo env=mpe_tag env.opponent=random", "env=mpe_adversary", "self"),
+        ("preset=ddpg_tennis", "env=mpe_spread", "default"),
+    ],
+)
+def test_a_saved_config_drops_what_belonged_to_its_old_task(saved, typed, opponent):
+    Path("saved.yaml").write_text(to_yaml(settings(*saved.split())))
+    moved = settings("config=saved.yaml", typed)
+    assert (moved["eval"]["opponents"], moved["stop"]["solved"]) == ([opponent], False)
+
+
 def test_later_layers_win():
     Path("map.yaml").write_text("hardness: 1\nsymmetry: 0.5\nmax_ticks: 600")
     Path("mine.yaml").write_text("algo: {name: ppo, games: 16, epochs: 3}\nenv: {name: map.yaml, symmetry: 0.25}")

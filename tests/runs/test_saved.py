@@ -106,5 +106,16 @@ def test_a_self_play_policy_meets_scripts_and_rivals_but_a_one_sided_one_is_no_o
     for run_, opponent in ((allies_only, "self"), (both_sides, allies_only)):
         with pytest.raises(InputError, match=r"only one side .* env\.opponent=self"):
             evaluate.main([f"run={run_}", f"opponent={opponent}"])
-    with pytest.raises(InputError, match="observations or teams of other sizes"):
+    with pytest.raises(InputError, match="observations, or teams of other sizes"):
         evaluate.main([f"run={allies_only}", "env.enemies=2marines"])
+
+
+@pytest.mark.slow
+def test_one_runs_adversaries_meet_anothers_prey_but_never_other_features(results, capsys):
+    tiny = [f"config={TINY / 'maddpg.yaml'}", "env=mpe_tag", "devices=1", "eval.episodes=0"]
+    train.main([*tiny, "run_dir=both", "algo=ddpg", "algo.mode=shared", "steps=64"])
+    train.main([*tiny, "run_dir=one", "algo.mode=maddpg", "env.opponent=random", "steps=32", "algo.learning_starts=80"])
+    assert capsys.readouterr().out.count("No update has been made") == 1
+    assert results("run=one", "opponent=both", "episodes=8", "devices=1")["both"]["length"] == 6
+    with pytest.raises(InputError, match="trained on other observations"):
+        results("run=both", "env.adversaries=2", "env.obstacles=3")

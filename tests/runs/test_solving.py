@@ -39,6 +39,7 @@ def test_a_run_stops_once_every_seed_has_solved_and_a_resumed_one_keeps_its_wind
     stopped = summary("parts")
     assert stopped["status"] == "target"
     assert max(seed["step"] for seed in stopped["solved"]["seeds"].values()) <= stopped["steps"] < 640
+    assert stopped["steps"] % 96 == 0  # at a line of the log, however quick the machine
     assert "Solved, by the rule of a mean win_rate of 0.2 over 20 training episodes" in capsys.readouterr().out
     toy("resume=parts", "stop.solved=false")
     assert_same_run("whole", "parts")

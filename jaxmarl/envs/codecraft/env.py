@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -16,7 +15,7 @@ from jaxmarl.envs.codecraft.bodies import STORAGE_PER_MODULE, Modules, module_co
 from jaxmarl.envs.codecraft.orders import Orders, draw_luck
 from jaxmarl.envs.codecraft.rules import Rules
 from jaxmarl.envs.codecraft.state import NONE, State, new_drones, new_state
-from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
 from jaxmarl.options import Count, Name, Natural, Positive, Share, options
 
 MAX_CRYSTALS = 256
@@ -122,7 +121,7 @@ class CodeCraft(Environment):
         return self.execute(state, self.commands(state, action), key)
 
     def commands(self, state: State, action: Array) -> Orders:
-        chex.assert_shape(action, (2, self.max_drones), custom_message="Give one action for each side and drone slot.")
+        action = checked_action(action, (2, self.max_drones), "Give one action for each side and drone slot.")
         has_carriers = any(storage > 0 and constructors == 0 for storage, _, constructors, _, _ in self._kinds)
         return actions.orders_for(state, action, self._catalogue, deposits=has_carriers)
 

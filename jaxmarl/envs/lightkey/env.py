@@ -3,14 +3,13 @@
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from pydantic import BeforeValidator, Field
 
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action
 from jaxmarl.envs.lightkey import maps, observation
 from jaxmarl.envs.lightkey.maps import Map
 from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
@@ -67,6 +66,10 @@ class LightKey(Environment):
     def action_names(self) -> tuple[str, ...]:
         return tuple(sorted((*MOVES, TOGGLE, *WITHOUT_EFFECT * (self.actions == "mazebase"))))
 
+    @property
+    def observation_layout(self) -> tuple[int, int, str]:
+        return self.width, self.height, self.planes
+
     def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
         rates = self.block_rate, self.water_rate
         level, agent = maps.draw(key, (self.width, self.height), *rates, self.switch_states, self.keep_solved_starts)
@@ -78,7 +81,7 @@ class LightKey(Environment):
         return alone(jnp.float32(planes(state.map, state.agent, state.switch_state)).ravel(), len(self.action_names))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
-        chex.assert_shape(action, (1,), custom_message="Give an array that holds the one player's action.")
+        action = checked_action(action, (1,), "Give an array that holds the one player's action.")
         level, names = state.map, self.action_names
         chosen = (action[0] == np.arange(len(names))) & (state.agent != level.goal).any()  # the goal freezes the game
         move = jnp.sum(chosen[:, None] * np.array([MOVES.get(name, (0, 0)) for name in names], np.int32), axis=0)

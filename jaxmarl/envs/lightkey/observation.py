@@ -1,5 +1,7 @@
 """The whole map as planes, bool [width, height, planes]."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -24,7 +26,7 @@ def mazebase(level: Map, agent: Array, switch_state: Array) -> Array:
     size = level.blocks.shape
     corners = np.zeros(size, bool)
     corners[:: size[0] - 1, :: size[1] - 1] = True
-    items = [
+    items: list[tuple[Any, Any]] = [
         (at(agent, size), AGENT),
         (level.blocks, (BLOCK,)),
         (corners, (CORNER,)),

@@ -4,7 +4,6 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -13,7 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from jaxmarl.arrays import padded, uniforms
 from jaxmarl.batching import games_last
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.envs.mpe import physics
 from jaxmarl.envs.mpe.physics import Body, World
 from jaxmarl.envs.mpe.tasks import TASKS, Figures, Task
@@ -75,6 +74,10 @@ class Particles(Environment):
         """Those of the agent that has most."""
         return max(map(self._names_for, self._agents), key=len)
 
+    @property
+    def observation_layout(self) -> Any:
+        return self.task, self._rules.teams, self._rules.landmarks
+
     def reset(self, key: Array, params: None = None) -> tuple[State, Observation]:
         rules, players = self._rules, len(self._agents)
         reach = np.array([1] * players + [rules.landmark_range] * len(rules.landmarks), np.float32)
@@ -101,7 +104,7 @@ class Particles(Environment):
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         kind = "numbers in [0, 1]" if self.continuous_actions else "a whole number"
-        chex.assert_shape(action, self.spec.action.shape, custom_message=f"Give {kind} for each agent.")
+        action = checked_action(action, self.spec.action.shape, f"Give {kind} for each agent.")
         world, (reward, figures, counts) = games_last(self._advance, state.world, action)
         state = State(world, state.time + 1, jax.tree.map(jnp.add, state.totals, counts))
         info = {name: jnp.full(reward.shape, value) for name, value in (figures | state.totals).items()}

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar, Literal
 
-import chex
 import jax
 import jax.numpy as jnp
 from jax import Array
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.batching import games_last
-from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
 from jaxmarl.envs.smax import combat, observation, script, starts
 from jaxmarl.envs.smax.state import FIRST_ATTACK, STOP, State, Units, reversed_units
 from jaxmarl.envs.smax.units import LineUp, stats_of
@@ -83,7 +82,7 @@ class Smax(Environment):
 
     def step_with_jitter(self, state: State, action: Array, jitter: Array) -> tuple[State, TimeStep]:
         """`step` without chance: a unit that fires adds its `jitter`, float [P], to its cooldown."""
-        chex.assert_shape(action, (sum(self._sizes),), custom_message="Give one action for each ally and enemy.")
+        action = checked_action(action, (sum(self._sizes),), "Give one action for each ally and enemy.")
         units, reward, won, over = games_last(self._advance, state.units, action, jitter)
         state = State(units, state.time + 1)
         truncated = ~over & (state.time >= self.max_steps)

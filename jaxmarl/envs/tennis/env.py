@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from pydantic import Field
 
 from jaxmarl.arrays import select
-from jaxmarl.envs.interface import Environment, Goal, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.interface import Environment, Goal, Observation, Script, Spec, TimeStep, checked_action
 from jaxmarl.envs.tennis import physics
 from jaxmarl.envs.tennis.physics import Court, Motion
 from jaxmarl.options import Count, options
@@ -61,9 +60,9 @@ class Tennis(Environment):
         return state, self.observe(state)
 
     def serve(self, racket_x: Any, ball_x: Any) -> State:
-        """The start of a game, with each racket at `racket_x`, [2], in its own frame, and the ball over `ball_x`."""
+        """A start with the rackets at `racket_x`, [] or [2], in their own frames, and the ball at `ball_x`."""
         still, zero = jnp.zeros(2), jnp.float32(0)
-        rackets = Motion(jnp.asarray(racket_x, jnp.float32), still - 1.5, still, still)
+        rackets = Motion(still + jnp.asarray(racket_x), still - 1.5, still, still)
         court = Court(rackets, Motion(jnp.float32(ball_x), zero + 6, zero, zero), jnp.int32(physics.NOBODY))
         return State(court, jnp.zeros((2, (FRAMES - 1) * len(FRAME_SCALES))), still, jnp.int32(0))
 
@@ -72,8 +71,8 @@ class Tennis(Environment):
         return Observation(jnp.concatenate([state.history, jnp.stack(frame, -1)], -1), None, None, jnp.ones(2, bool))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
-        chex.assert_shape(action, (2, 2), custom_message="Give a run and a jump for each of the two players.")
-        action = jnp.clip(jnp.asarray(action, jnp.float32), -1, 1)
+        action = checked_action(action, (2, 2), "Give a run and a jump for each of the two players.")
+        action = jnp.clip(jnp.float32(action), -1, 1)
 
         def tick(_: Array, before: tuple[Court, Array, Array]) -> tuple[Court, Array, Array]:
             court, reward, fault = physics.tick(before[0], action)

@@ -19,8 +19,8 @@ from jaxmarl.learners.maddpg.model import Networks
 from jaxmarl.learners.maddpg.noise import ornstein_uhlenbeck
 from jaxmarl.learners.maddpg.objective import Batch, actor_loss, critic_loss, targets
 from jaxmarl.learners.maddpg.training import Weights, adam, draw_noise, gradient, init_weights, update
-from jaxmarl.learners.requirements import from_bounds, to_bounds
 from jaxmarl.learners.schedules import value_at
+from jaxmarl.learners.spaces import from_bounds, to_bounds
 from jaxmarl.learners.step_replay import StepReplay
 
 LEARNING_METRICS = ("critic_loss", "value", "target", "actor_loss", "squared_logits")
@@ -166,13 +166,15 @@ class _MADDPG:
     def _logits_of_any_players(self, shared: Shared, obs: Observation) -> Array:
         """For any batch axes, and for one side of a game that was learned on both, or the reverse."""
         spec, (*batch_shape, given) = self.env.spec, obs.active.shape
-        seats = np.flatnonzero(np.array(spec.team_of) == (self.env.home_team or 0)) if given < spec.players else None
-        agents, active = obs.agents.reshape(-1, given, obs.agents.shape[-1]), obs.active.reshape(-1, given, 1)
-        if seats is not None:
-            agents, active = (x[:, np.minimum(spec.rank_in_team, given - 1)] for x in (agents, active))
-        rows = agents.reshape(-1, spec.players, agents.shape[-1]), None, None, active.reshape(-1, spec.players)
-        logits = self.networks.actor(shared.params["actor"], Observation(*rows))
-        return (logits if seats is None else logits[:, seats]).reshape(*batch_shape, given, -1)
+        if given < spec.players:
+            sources = np.minimum(spec.rank_in_team, given - 1)
+            wanted = np.flatnonzero(np.array(spec.team_of) == (self.env.home_team or 0))
+        else:  # the actors take the players in turn, and the last turn is filled out
+            sources, wanted = np.arange(math.ceil(given / spec.players) * spec.players) % given, np.arange(given)
+        agents = obs.agents[..., sources, :].reshape(-1, spec.players, obs.agents.shape[-1])
+        rows = Observation(agents, None, None, obs.active[..., sources].reshape(-1, spec.players))
+        logits = self.networks.actor(shared.params["actor"], rows)
+        return logits.reshape(*batch_shape, len(sources), -1)[..., wanted, :]
 
     def _share_of(self, total: int) -> int:
         return total // device_count(self.axis_name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -15,6 +16,7 @@ from jaxmarl.arrays import padded
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.objective import Batch, Model
+from jaxmarl.learners.spaces import scaled
 from jaxmarl.networks import control, layers
 
 
@@ -116,8 +118,10 @@ class Networks:
         return list(map(for_group, weights, self.groups))
 
     def _seen(self, obs: Observation) -> Array:
-        seen, scales = jnp.where(obs.active[..., None], obs.agents, 0), self.spec.feature_scales
-        return seen / np.array(scales, np.float32) if scales and self.config.scale_inputs else seen
+        shape = self.spec.observation.agents.shape
+        chex.assert_shape(obs.agents, (None, *shape), custom_message="These networks were made for other observations.")
+        seen = jnp.where(obs.active[..., None], obs.agents, 0)
+        return scaled(seen, self.spec) if self.config.scale_inputs else seen
 
     def _by_player(self, results: Sequence[Array]) -> Array:
         """Each group's [learners, rows, K] to [B, P, K]."""

@@ -17,8 +17,9 @@ from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.models import EntityModel, TeamModel
 from jaxmarl.learners.ppo.objective import Batch, distribution
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
-from jaxmarl.learners.requirements import has_flat_observations, to_bounds
+from jaxmarl.learners.requirements import has_flat_observations
 from jaxmarl.learners.schedules import value_at
+from jaxmarl.learners.spaces import to_bounds
 
 
 class Shared(NamedTuple):

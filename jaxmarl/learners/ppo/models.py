@@ -13,7 +13,7 @@ from jaxmarl.arrays import merge_axes
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.gaussian import Gaussian
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.requirements import world_of
+from jaxmarl.learners.spaces import scaled, world_of
 from jaxmarl.networks import AgentNetwork, EntityNetwork
 
 # Consecutive observations hardly differ, so the input statistics read only one step in this many.
@@ -156,8 +156,7 @@ class TeamModel:
         return Gaussian(outputs, params["log_std"][owners], np.arange(self.spec.actions) < sizes[:, None])
 
     def _own_view(self, obs: Observation) -> Array:
-        seen = jnp.where(obs.active[..., None], obs.agents, 0)
-        return seen / np.array(self.spec.feature_scales, np.float32) if self.spec.feature_scales else seen
+        return scaled(jnp.where(obs.active[..., None], obs.agents, 0), self.spec)
 
     @property
     def _central_outputs(self) -> np.ndarray:

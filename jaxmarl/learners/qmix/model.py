@@ -11,7 +11,7 @@ from jax import Array
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.objective import Model
-from jaxmarl.learners.requirements import world_of
+from jaxmarl.learners.spaces import scaled, world_of
 from jaxmarl.networks import AgentNetwork, MonotonicMixer
 
 
@@ -58,6 +58,5 @@ class Networks:
         return values.sum(-1, keepdims=True) if self.config.mixer == "vdn" else values
 
     def _inputs(self, obs: Observation, previous: Array) -> tuple[Array, ...]:
-        return (
-            (obs.agents, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (obs.agents,)
-        )
+        seen = scaled(obs.agents, self.env.spec)
+        return (seen, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (seen,)
