@@ -98,6 +98,8 @@ STUDIES = {
     "qmix-spread": Study("algo=qmix env=mpe_spread devices=1"),
     "qmix-speaker": Study("algo=qmix env=mpe_speaker_listener devices=1"),
     "maddpg-reference": Study("algo=maddpg env=mpe_reference devices=1"),
+    "ppo-cartpole": Study("algo=ppo env=cartpole devices=1", earns(475)),
+    "ppo-acrobot": Study("algo=ppo env=acrobot devices=1", earns(-100)),
     "preset-speaker": Study("preset=maddpg_mpe env=mpe_speaker_listener devices=1"),
     **{
         f"speaker-{algo}": Study(

@@ -18,7 +18,7 @@ from jaxmarl.runs.config import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
 
-NEAR_TWINS = ("vdn", "iql")  # of QMIX
+NEAR_TWINS = ("vdn", "iql", "ddpg")  # of QMIX and MADDPG
 pytestmark = pytest.mark.parametrize(
     "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo in NEAR_TWINS)) for algo in ALGORITHMS]
 )
