@@ -38,7 +38,7 @@ def steps(peer, scenario, rounds):
     rates = {"ours": [], "theirs": []}
     for _ in range(rounds):
         for side, python in (("ours", sys.executable), ("theirs", peer)):
-            output = subprocess.check_output([python, PEERS / "game_steps.py", scenario], text=True)
+            output = subprocess.check_output([python, PEERS / "game_steps.py", side, scenario], text=True)
             rates[side].append(statistics.median(json.loads(output.splitlines()[-1])["rates"]))
     return rates
 

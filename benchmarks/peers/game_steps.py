@@ -1,4 +1,4 @@
-"""Time `spread`, or a SMAX scenario against the script, in whichever `jaxmarl` this Python has: ours, or PyPI's.
+"""Time `spread`, or a SMAX scenario against the script. The arguments are `ours` or `theirs`, and the game.
 
 Both play 256 games on one core, with random legal actions and no restarts, compiled by a plain `jax.jit`. Every
 observation, world state, mask and reward goes into a sum that is returned. It prints a line of JSON.
@@ -62,8 +62,12 @@ def theirs(scenario):
     return reset, step
 
 
-def main(scenario):
-    reset, step = (ours if hasattr(jaxmarl, "InputError") else theirs)(scenario)
+def main(side, scenario):
+    if hasattr(jaxmarl, "InputError") != (side == "ours"):
+        sys.exit(
+            f"The side '{side}' has imported the wrong jaxmarl, {jaxmarl.__file__}. Check --python and PYTHONPATH."
+        )
+    reset, step = (ours if side == "ours" else theirs)(scenario)
 
     def advance(carry, key):
         (state, mask), keys = carry, jax.random.split(key, GAMES + 1)
@@ -84,4 +88,4 @@ def main(scenario):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

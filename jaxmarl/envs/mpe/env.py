@@ -95,12 +95,11 @@ class Particles(Environment):
 
     def observe(self, state: State) -> Observation:
         sizes, players = np.array(self._action_sizes), len(self._agents)
-        joined = games_last(lambda world: jnp.concatenate(self._views(world)), state.world)
-        ends = np.cumsum(jax.tree.map(len, jax.eval_shape(lambda world: games_last(self._views, world), state.world)))
-        views = jnp.split(joined, ends[:-1])
+        views = games_last(self._views, state.world)
         agents = jnp.stack([padded(view, max(map(len, views))) for view in views])
+        world = jnp.stack([jnp.concatenate(views)] * len(self._rules.teams))
         mask = None if self.continuous_actions else jnp.asarray(np.arange(sizes.max()) < sizes[:, None])
-        return Observation(agents, jnp.stack([joined] * len(self._rules.teams)), mask, jnp.ones(players, bool))
+        return Observation(agents, world, mask, jnp.ones(players, bool))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         kind = "numbers in [0, 1]" if self.continuous_actions else "a whole number"

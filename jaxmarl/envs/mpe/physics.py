@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -56,6 +55,11 @@ def _contact_force(position: Array, agents: Sequence[Body], centre: Array, body:
     apart = position - centre
     distance = length(apart)
     reach = np.array([[agent.size + body.size] for agent in agents], np.float32)
-    strength = CONTACT_FORCE * CONTACT_MARGIN * jax.nn.softplus((reach - distance) / CONTACT_MARGIN)
+    strength = CONTACT_FORCE * CONTACT_MARGIN * _softplus((reach - distance) / CONTACT_MARGIN)
     # Bodies at one point have no direction to part in, so they feel no force, and neither does a body from itself.
     return apart * (strength / jnp.maximum(distance, 1e-18))[:, None]
+
+
+def _softplus(x: Array) -> Array:
+    """Without `log1p`, which is slow on a CPU and adds no digit that matters here."""
+    return jnp.maximum(x, 0) + jnp.log(1 + jnp.exp(-jnp.abs(x)))

@@ -87,9 +87,8 @@ class _MADDPG:
         updates = jnp.where(stored.filled[0] >= math.ceil(config.rows_to_start / config.games), config.updates, 0)
         weights, learning = self._learn(shared.weights, stored, update_key, updates, steps)
 
-        schedules = {f"lr_{part}": adam(config, part).lr for part in weights.params} | {
-            "noise_scale": config.noise_scale
-        }
+        schedules = {f"lr_{part}": adam(config, part).lr for part in weights.params}
+        schedules["noise_scale"] = config.noise_scale
         metrics |= learning | {name: Mean.of(value_at(schedule, steps)) for name, schedule in schedules.items()}
         metrics["updates"] = Mean.of(updates)
         shared = Shared(weights, shared.steps.plus(self.steps_per_iteration))
@@ -136,7 +135,7 @@ class _MADDPG:
             if is_ou:
                 carry = ornstein_uhlenbeck(carry, normal, config.ou_theta, config.sigma, config.ou_mean)
             noisy = action + scale * (carry if is_ou else config.sigma * normal)
-            uniform = lax.erf(normal / math.sqrt(2))
+            uniform = lax.erf(normal / math.sqrt(2))  # in (-1, 1), without the cost of a second draw
             return carry, to_bounds(jnp.where(is_random, uniform, noisy), spec), ()
 
         shape = self._share_of(config.games), *spec.action.shape

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -68,9 +68,7 @@ class Networks:
             return [control.layout(self.config, features, 1, actions)] * (1 + self.config.twin_critics)
 
         def stacked(group: Group, layout: Any) -> Any:
-            return jax.tree.map(
-                lambda leaf: layers.Uniform((group.learners, *leaf.shape), leaf.bound, leaf.centre), layout
-            )
+            return jax.tree.map(lambda leaf: replace(leaf, shape=(group.learners, *leaf.shape)), layout)
 
         actors = [stacked(group, control.layout(self.config, group.features, group.actions)) for group in self.groups]
         critics = [stacked(group, critic_layout(group)) for group in self.groups]
@@ -125,13 +123,9 @@ class Networks:
 
     def _by_player(self, results: Sequence[Array]) -> Array:
         """Each group's [learners, rows, K] to [B, P, K]."""
-        columns = {
-            player: column
-            for group, result in zip(self.groups, results, strict=True)
-            for player, column in zip(
-                group.players, result.reshape(len(group.players), -1, result.shape[-1]), strict=True
-            )
-        }
+        columns: dict[int, Array] = {}
+        for group, result in zip(self.groups, results, strict=True):
+            columns |= zip(group.players, result.reshape(len(group.players), -1, result.shape[-1]), strict=True)
         return jnp.stack([columns[player] for player in range(self.spec.players)], axis=1)
 
 
