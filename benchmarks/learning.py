@@ -10,13 +10,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import measuring
 from studies import STUDIES
 
 from jaxmarl.runs import display, intervals
-from jaxmarl.views import curves, series
+from jaxmarl.views import curves, pictures, series
 
 
 def run_once(study, more, folder):
@@ -77,7 +78,8 @@ def main():
         (arguments.folder / f"{name}.json").write_text(json.dumps(runs) + "\n")
         if study.curves:
             (traces,) = series.read_runs([folder / f"seed-{seed}" for seed in seeds], pool_seeds=True).values()
-            curves.draw({study.command: traces}, study.curves, arguments.folder / f"{name}.png")
+            summaries = series.summarised({study.command: traces}, study.curves)
+            pictures.save(partial(curves.figure, summaries, study.curves), arguments.folder / f"{name}.png")
     return int(not all_met)
 
 

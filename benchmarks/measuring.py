@@ -26,13 +26,13 @@ def stamp():
     }
 
 
-def train(arguments, folder, cache=None):
+def train(arguments, folder, cache=None, **variables):
     """Run `train` in `folder`, and return its summary with the wall-clock times and the memory that it took.
 
-    `cache` is a folder to use for compiled programs, in place of the user's.
+    `cache` is a folder to use for compiled programs, in place of the user's. `variables` join its environment.
     """
     command = [sys.executable, "-m", "jaxmarl.train", *arguments, f"run_dir={folder}"]
-    environment = os.environ | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
+    environment = os.environ | variables | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
     began, progress = time.perf_counter(), []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         for line in process.stdout:

@@ -35,6 +35,19 @@ def lower_case(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def or_none(value: Any) -> Any:
+    """A name, among which is `none`. People also write that as null or false."""
+    return "none" if value is None or value is False else lower_case(value)
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, bool):
+        raise ValueError("words such as yes, no, on and off are read as true or false; put the name in quotes")
+    if not isinstance(value, str | int) or not re.fullmatch(r"\w[\w '+-]{0,39}", name := lower_case(str(value))):
+        raise ValueError("a name is up to 40 letters, digits, spaces and dashes")
+    return name
+
+
 Whole = Annotated[int, BeforeValidator(number)]
 Real = Annotated[float, BeforeValidator(number)]
 Count = Annotated[Whole, Field(ge=1)]
@@ -44,6 +57,7 @@ NonNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Name = Annotated[str, BeforeValidator(lower_case)]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value), Field(min_length=1)]
+Label = Annotated[str, BeforeValidator(_label)]  # a name that the user makes up
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])  # marks a tuple
 
 

@@ -5,6 +5,9 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   algo=ppo env=arena                     CodeCraft by self-play, with the tuned recipe
   algo=qmix env=smax_3m                  also vdn, iql, ppo and mappo, on any smax_ scenario or two_step
   algo=maddpg env=tennis                 also ddpg, ppo and mappo, on Tennis or any mpe_ task
+  algo=reinforce env=cartpole            also acrobot, mountain_car and lightkey; algo=random is any game's baseline
+  algo=alice_bob env=lightkey            asymmetric self-play
+  algo=population env=rps                many agents that play a matrix game against each other
   preset=qmix_smac                       published settings, in place of a recipe
   seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
@@ -89,7 +92,7 @@ def _train(overrides: dict[str, Any]) -> None:
 
 
 def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool) -> None:
-    from jaxmarl.runs.display import describe, describe_solving
+    from jaxmarl.runs.display import describe, describe_population, describe_solving
 
     _draw_curves(path)
     say(
@@ -100,6 +103,8 @@ def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool) -> Non
         say(describe(summary["eval"]))
     if "solved" in summary:
         say(describe_solving(summary["solved"]))
+    for seed, population in summary.get("population", {}).items():
+        say(describe_population(seed, population))
     if summary["status"] == TARGET:
         never = "stop.target=null" + " stop.solved=false" * ("solved" in summary)
         say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} {never}")
@@ -133,9 +138,9 @@ def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolde
 
 
 def _draw_curves(path: Path) -> None:
-    from jaxmarl.views.curves import draw_overview
+    from jaxmarl.views import pictures
 
-    draw_overview([path], path / "curves.png")
+    pictures.leave_in(path)
 
 
 def _resumed_folder(overrides: dict[str, Any]) -> RunFolder | None:

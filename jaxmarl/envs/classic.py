@@ -29,8 +29,10 @@ class _Classic(Environment):
     """One player and a few numbers of state. The physics carries on past the end of a game."""
 
     ACTIONS: ClassVar[tuple[str, ...]]
+    BODY: ClassVar[tuple[str, ...]]
     START: ClassVar[tuple[tuple[float, float], ...]]  # the range of each number
     SCALES: ClassVar[tuple[float, ...]]
+    TOLERANCE: ClassVar[float]
 
     max_steps: int
 
@@ -44,7 +46,8 @@ class _Classic(Environment):
     @cached_property
     def spec(self) -> Spec:
         observation = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
-        return Spec((0,), (), len(self.ACTIONS), self.max_steps, observation, feature_scales=self.SCALES)
+        shapes = (0,), (), len(self.ACTIONS), self.max_steps, observation
+        return Spec(*shapes, feature_scales=self.SCALES, tolerance=self.TOLERANCE)
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -58,6 +61,9 @@ class _Classic(Environment):
     def observe(self, state: State) -> Observation:
         return alone(jnp.stack(self._features(state.body)), len(self.ACTIONS))
 
+    def as_text(self, state: State) -> str:
+        return ", ".join(f"{name} {value:+.4f}" for name, value in zip(self.BODY, state.body, strict=True))
+
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")
         body, reward, over = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
@@ -68,12 +74,14 @@ class _Classic(Environment):
 
 @options
 class CartPole(_Classic):
-    """Balance a pole on a cart (Barto et al. 1983). The body is x, its rate, the angle, and its rate."""
+    """Balance a pole on a cart (Barto et al. 1983)."""
 
     solved_at: ClassVar[Goal | None] = Goal("return", 475, episodes=100)
     ACTIONS: ClassVar[tuple[str, ...]] = ("push left", "push right")
+    BODY: ClassVar[tuple[str, ...]] = ("position", "speed", "angle", "spin")
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.05, 0.05),) * 4
     SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 0.1, 1.0)
+    TOLERANCE: ClassVar[float] = 0.05
 
     max_steps: Limit = 500
 
@@ -90,12 +98,14 @@ class CartPole(_Classic):
 
 @options
 class Acrobot(_Classic):
-    """Swing two links above a line by a torque between them (Sutton 1996). The body is two angles, then their rates."""
+    """Swing two links above a line by a torque between them (Sutton 1996)."""
 
     solved_at: ClassVar[Goal | None] = Goal("return", -100, episodes=100)
     ACTIONS: ClassVar[tuple[str, ...]] = ("torque -1", "no torque", "torque +1")
+    BODY: ClassVar[tuple[str, ...]] = ("upper angle", "lower angle", "upper spin", "lower spin")
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.1, 0.1),) * 4
     SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0, 1.0, 2.0, 4.0)
+    TOLERANCE: ClassVar[float] = 0.1
 
     max_steps: Limit = 500
 
@@ -127,12 +137,14 @@ class Acrobot(_Classic):
 
 @options
 class MountainCar(_Classic):
-    """Rock a weak car out of a valley (Moore 1990). The body is x and its rate."""
+    """Rock a weak car out of a valley (Moore 1990)."""
 
     solved_at: ClassVar[Goal | None] = Goal("return", -110, episodes=100)
     ACTIONS: ClassVar[tuple[str, ...]] = ("drive left", "coast", "drive right")
+    BODY: ClassVar[tuple[str, ...]] = ("position", "speed")
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.6, -0.4), (0.0, 0.0))
     SCALES: ClassVar[tuple[float, ...]] = (0.5, 0.02)
+    TOLERANCE: ClassVar[float] = 5e-4
 
     max_steps: Limit = 200
 

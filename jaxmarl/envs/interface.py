@@ -47,6 +47,7 @@ class Spec:
     real_actions: tuple[int, ...] | None = None
     real_features: tuple[int, ...] | None = None
     feature_scales: tuple[float, ...] | None = None  # of a flat observation, if its features are far from 1 in size
+    tolerance: float | None = None  # two flat observations that are nearer than this show the same situation
 
     @property
     def continuous(self) -> bool:
@@ -129,6 +130,10 @@ class Environment(ABC):
     def execute(self, state: Any, commands: Any, key: Array) -> tuple[Any, TimeStep]:
         """`step`, from `commands`."""
         return self.step(state, commands, key)
+
+    def as_text(self, state: Any) -> str:
+        """One game's state for a person to read. By default, what the first player observes."""
+        return "\n".join(str(leaf[0]) for leaf in jax.tree.leaves(self.observe(state).agents))
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from jaxmarl.envs.classic import Acrobot, CartPole, MountainCar
 from jaxmarl.envs.codecraft import CodeCraft
 from jaxmarl.envs.interface import Environment
 from jaxmarl.envs.lightkey import LightKey
+from jaxmarl.envs.matrix import MatrixGame
 from jaxmarl.envs.mpe import Particles
 from jaxmarl.envs.smax import Smax
 from jaxmarl.envs.tennis import Tennis
@@ -21,13 +22,16 @@ GAMES: dict[str, type[Environment]] = {
     "cartpole": CartPole,
     "codecraft": CodeCraft,
     "lightkey": LightKey,
+    "matrix": MatrixGame,
     "mountain_car": MountainCar,
     "mpe": Particles,
     "smax": Smax,
     "tennis": Tennis,
     "two_step": TwoStep,
 }
-DEFAULT_BASES = {"codecraft": "arena", "mpe": "mpe_spread", "smax": "smax_3m"}  # for a file that names only its game
+# For a file that names only its game, and for one that does not even do that.
+DEFAULT_BASES = {"codecraft": "arena", "matrix": "rps", "mpe": "mpe_spread", "smax": "smax_3m"}
+TELLTALES = {"allies": "smax", "enemies": "smax", "payoff": "matrix", "payoffs": "matrix"}
 SELF = "self"  # the opponent that is the policy itself
 
 
@@ -54,7 +58,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
     if not changes:
         raise InputError(f"{name} holds no settings. Is it the right file?")
-    game = lower_case(str(changes.get("game", "smax" if {"allies", "enemies"} & changes.keys() else "codecraft")))
+    guess = next((game for key, game in TELLTALES.items() if key in changes), "codecraft")
+    game = lower_case(str(changes.get("game", guess)))
     base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, game if game in GAMES else "arena"))))
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")

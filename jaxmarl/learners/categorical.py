@@ -43,7 +43,11 @@ def entropy(log_probs: Array) -> Array:
 
 def sample(log_probs: Array, key: Array) -> Array:
     """One random number for each row, where the Gumbel trick would take one for each action."""
+    return at_roll(log_probs, jax.random.uniform(key, log_probs.shape[:-1]))
+
+
+def at_roll(log_probs: Array, roll: Array) -> Array:
+    """The action that lies `roll`, in [0, 1), of the way through the probabilities."""
     probs = jnp.exp(log_probs)
     below = jnp.cumsum(probs, axis=-1) - probs
-    roll = jax.random.uniform(key, (*probs.shape[:-1], 1))
-    return jnp.max(jnp.where((probs > 0) & (below <= roll), jnp.arange(probs.shape[-1]), 0), axis=-1)
+    return jnp.max(jnp.where((probs > 0) & (below <= roll[..., None]), jnp.arange(probs.shape[-1]), 0), axis=-1)

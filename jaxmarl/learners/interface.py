@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jaxmarl.envs.interface import Observation
@@ -35,7 +36,16 @@ class Mean(NamedTuple):
         return self.total / jnp.maximum(self.weight, 1)
 
 
+# Each is logged as its mean since the line before. Over the whole run, a name that begins with `so_far/` is logged as
+# a mean, and one with `total/` as a sum. `step` may put `Records` among them.
 Metrics = dict[str, Mean]
+
+
+class Records(NamedTuple):
+    """Rows, the same on every device, that the runner appends to a file of their own."""
+
+    columns: dict[str, Array]  # [rows, ...] each
+    valid: Array  # bool [rows]
 
 
 class StepCount(NamedTuple):
@@ -56,6 +66,10 @@ class StepCount(NamedTuple):
     def as_float(self) -> Array:
         return self.high.astype(jnp.float32) * _WORD + self.low
 
+    def as_numpy(self) -> np.ndarray:
+        """On the host, where the words are arrays of many counts."""
+        return np.asarray(self.high, np.int64) * _WORD + np.asarray(self.low)
+
     def __int__(self) -> int:
         return int(self.high) * _WORD + int(self.low)
 
@@ -69,7 +83,7 @@ class Learner(NamedTuple):
 
     init: Callable[[Array], tuple[Any, Any]]  # key -> (shared, local)
     step: Callable[[Any, Any, Array, Array], tuple[Any, Any, Metrics]]  # (shared, local, key, iteration) -> ...
-    policy: Callable[[Any], Policy]  # shared -> Policy
+    policy: Callable[..., Policy]  # shared -> Policy. A population's also takes the name of an `agent`
     steps_per_iteration: int
     # The two halves of `step`, for inspection: what it would learn from, and its raw gradient over all devices.
     sample: Callable[[Any, Any, Array], Any]  # (shared, local, key) -> batch [B, ...]

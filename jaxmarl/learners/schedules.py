@@ -95,6 +95,17 @@ def _read(setting: Any, most: float) -> Any:
     return curve
 
 
+def _read_flag(setting: Any) -> Any:
+    if isinstance(setting, bool) or callable(setting):
+        return setting
+    points = setting.get("step") if isinstance(setting, Mapping) and len(setting) == 1 else None
+    if not isinstance(points, list | tuple) or not all(
+        _is_pair_of_values(each) and each[1] in (0, 1) for each in points
+    ):
+        raise ValueError("it should be true, false, or steps of both, as in {step: [[0, true], [5e5, false]]}")
+    return _read({"step": [(step, int(value)) for step, value in points]}, most=1)
+
+
 def _write(setting: Any) -> Any:
     if not isinstance(setting, Curve):
         return setting
@@ -105,3 +116,4 @@ def _write(setting: Any) -> Any:
 
 Scheduled = Annotated[Any, PlainValidator(partial(_read, most=math.inf)), PlainSerializer(_write)]
 ScheduledShare = Annotated[Any, PlainValidator(partial(_read, most=1.0)), PlainSerializer(_write)]
+ScheduledFlag = Annotated[Any, PlainValidator(_read_flag), PlainSerializer(_write)]

@@ -58,6 +58,10 @@ def dense_layout(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True
     return {"kernel": Uniform((inputs, outputs), bound), "bias": Uniform((outputs,), bound if bias else 0.0)}
 
 
+def glorot_layout(inputs: int, outputs: int) -> Weights:
+    return {"kernel": Uniform((inputs, outputs), math.sqrt(6 / (inputs + outputs))), "bias": Uniform((outputs,), 0.0)}
+
+
 def orthogonal_layout(inputs: int, outputs: int, gain: float = 1.0) -> Weights:
     """`gain` multiplies the root of two that suits a ReLU."""
     return {"kernel": Orthogonal((inputs, outputs), gain * math.sqrt(2)), "bias": Uniform((outputs,), 0.0)}

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from jaxmarl.envs import Environment
-from jaxmarl.learners import Learner, maddpg, ppo, qmix
+from jaxmarl.learners import Learner, maddpg, ppo, qmix, reinforce, uniform
+from jaxmarl.selfplay import alice_bob, population
 
 ALIASES = {"ippo": "ppo"}
 # What sets one member of a family apart, and so is not handed from one to another.
@@ -18,6 +19,9 @@ class Algorithm(NamedTuple):
     family: str | None = None  # the algorithm whose recipes it starts from
     fixed: Mapping[str, Any] = {}  # the settings that its name stands for
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
+    is_small: bool = False  # see `devices.compiler_options`
+    # For a population: (env, config) -> a function from one seed's `shared` to its `Census`
+    census: Callable[[Environment, Any], Callable[[Any], population.Census]] | None = None
 
     def objection(self, name: str, config: Any) -> str | None:
         """Why `config` is not the algorithm that is called `name`, if it is not."""
@@ -43,6 +47,12 @@ ALGORITHMS = {
     "iql": _QMIX._replace(fixed={"mixer": "iql"}),
     "maddpg": _MADDPG,
     "ddpg": _MADDPG._replace(fixed={"mode": "independent"}),
+    "reinforce": Algorithm(reinforce.Config, reinforce.make, "algo.batch_size or env.max_steps"),
+    "alice_bob": Algorithm(alice_bob.Config, alice_bob.make, "algo.batch_size, algo.t_max or algo.memory_size"),
+    "population": Algorithm(
+        population.Config, population.make, "algo.size or algo.rounds", is_small=True, census=population.census
+    ),
+    "random": Algorithm(uniform.Config, uniform.make, "algo.games or algo.rollout_steps"),
 }
 
 

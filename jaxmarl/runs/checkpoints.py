@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import jax
 import orbax.checkpoint as ocp
 
 from jaxmarl.options import InputError
@@ -52,7 +53,8 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
             raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
         with _without_late_tracebacks(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             for name, tree in trees.items():
-                checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
+                if jax.tree.leaves(tree):
+                    checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
         if cluster.is_leader():
             (draft / PROGRESS).write_text(json.dumps(progress, indent=2))
             _seal(draft)
@@ -125,6 +127,8 @@ def latest_whole(folder: Path) -> tuple[int, list[str]]:
 
 def restore(path: Path, name: str, layout: Any) -> Any:
     """The tree `name`, with the shapes and shardings of `layout`."""
+    if not jax.tree.leaves(layout):
+        return layout
     try:
         with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             return checkpointer.restore((path / name).resolve(), args=ocp.args.StandardRestore(layout))

@@ -46,7 +46,12 @@ def mesh_of(devices: list[Any]) -> Mesh:
 
 
 def on_devices(
-    function: Callable[..., Any], mesh: Mesh, inputs: Any, outputs: Any, donate: tuple[int, ...] = ()
+    function: Callable[..., Any],
+    mesh: Mesh,
+    inputs: Any,
+    outputs: Any,
+    donate: tuple[int, ...] = (),
+    small: bool = False,
 ) -> Any:
     """`jit(shard_map(function))`, with arguments and results laid out as `SAME` or `SPLIT`."""
     # With the checks on, `psum(grad(loss))` would silently be multiplied by the number of devices.
@@ -57,7 +62,7 @@ def on_devices(
         in_shardings=in_shardings,
         out_shardings=out_shardings,
         donate_argnums=donate,
-        compiler_options=compiler_options(mesh.devices.flat[0].platform),
+        compiler_options=compiler_options(mesh.devices.flat[0].platform, small),
     )
 
 
@@ -100,13 +105,16 @@ def _host_memory() -> int:
         return installed
 
 
-def compiler_options(platform: str) -> dict[str, Any]:
+def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:
+    """`small` is for a program with sums over short axes, and no matrix products."""
     if platform != "cpu":
         return {}
     # These programs are a thousand small kernels, which run as fast at this level and compile in half the time.
     options: dict[str, Any] = {"xla_backend_optimization_level": 1}
     if jax.__version_info__ < (0, 11):
         options["xla_cpu_use_fusion_emitters"] = False
+    if small:
+        options["xla_cpu_experimental_ynn_fusion_type"] = ""  # that library's sums are then ten times slower than XLA's
     return options
 
 

@@ -15,6 +15,7 @@ from jaxmarl.runs.intervals import Result, is_rate
 from jaxmarl.runs.settings import ALONE
 
 SECONDS_BETWEEN_LINES = 10
+MAX_AGENTS_SHOWN = 8
 HEADLINE = ("win_rate", "score", "return")
 
 
@@ -99,6 +100,18 @@ def describe_solving(solving: Mapping[str, Any]) -> str:
     rule, seeds = "a mean {figure} of {target:g} over {episodes} training episodes".format(**solving), solving["seeds"]
     outcomes = "".join(f"\n  seed {seed}: {outcome(when)}" for seed, when in seeds.items())
     return f"{'Solved' if all(seeds.values()) else 'Not solved'}, by the rule of {rule}:{outcomes}"
+
+
+def describe_population(seed: str, population: Mapping[str, Any]) -> str:
+    agents = list(population["agents"].items())[:MAX_AGENTS_SHOWN]
+    rows = [["", "agent", "games", *agents[0][1]["strategy"], "exploitability", *(f"vs {name}" for name, _ in agents)]]
+    for (name, own), payoffs in zip(agents, population["cross_play"]["first"], strict=False):
+        shares, against = (f"{share:.0%}" for share in own["strategy"].values()), payoffs[: len(agents)]
+        figures = f"{own['games']:,}", *shares, f"{own['exploitability']:.3f}", *(f"{each:+z.2f}" for each in against)
+        rows.append(["", name, *figures])
+    rest = f"\n  and {left} more, in summary.json" if (left := len(population["agents"]) - len(agents)) else ""
+    opening = "after {games:,} games, has an exploitability of {exploitability:.3f}".format(**population)
+    return f"The population of seed {seed}, {opening}. Each row plays first:\n{table(rows)}{rest}"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

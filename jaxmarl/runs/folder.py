@@ -8,7 +8,7 @@ import math
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ from jaxmarl.files import read_yaml, to_yaml, user_path
 from jaxmarl.options import InputError
 
 CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
+POSITIONS, GAMES = RECORDS = "positions.jsonl", "games.jsonl"  # which some learners write on request
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
 DRAFT = ".part"  # ends the name of a file or a checkpoint that is not whole
 COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # a summary's `status`
@@ -28,8 +29,13 @@ def fresh_paths(name: str) -> Iterator[Path]:
 
 
 def read_metrics(path: Path) -> list[dict[str, Any]]:
-    """The lines of a metrics.jsonl. Any that is not a JSON object with a `step` is skipped."""
-    return [line for line in map(_parsed, path.read_bytes().splitlines()) if line]
+    return list(each_line(path))
+
+
+def each_line(path: Path) -> Iterator[dict[str, Any]]:
+    """Of a .jsonl file. Any that is not a JSON object with a `step` is skipped."""
+    with path.open("rb") as file:
+        yield from filter(None, (_parsed(raw) for line in file for raw in line.splitlines()))
 
 
 def runs_of_sweep(path: Path) -> dict[Path, dict[str, str]]:
@@ -99,13 +105,22 @@ class RunFolder:
     def write_summary(self, summary: Mapping[str, Any]) -> None:
         self.replace(SUMMARY, (json.dumps(summary, indent=2) + "\n").encode())
 
-    def append_metrics(self, line: Mapping[str, Any]) -> None:
-        with self._writing(), (self.path / METRICS).open("ab") as file:
-            _write_through(file, (json.dumps(line) + "\n").encode())
+    def append(self, name: str, lines: Iterable[Mapping[str, Any]]) -> None:
+        with self._writing(), (self.path / name).open("ab") as file:
+            _write_through(file, "".join(json.dumps(line) + "\n" for line in lines).encode())
 
     def rewind(self, step: int) -> list[dict[str, Any]]:
-        """Drop the summary, the metrics from `step` on, and a line that a crash cut short. Returns those that stay."""
+        """Drop the summary, the metrics from `step` on, and a line that a crash cut short. Returns those that stay.
+
+        Records are written before their step's checkpoint, so they are dropped only after `step`.
+        """
         (self.path / SUMMARY).unlink(missing_ok=True)
+        for path in (self.path / name for name in RECORDS if (self.path / name).exists()):
+            with self._writing(), path.open("r+b") as file:
+                kept = itertools.takewhile(
+                    lambda raw: raw.endswith(b"\n") and _parsed(raw).get("step", 0) <= step, file
+                )
+                file.truncate(sum(map(len, kept)))
         if not (self.path / METRICS).exists():
             return []
         whole = (self.path / METRICS).read_bytes().split(b"\n")[:-1]

@@ -25,7 +25,9 @@ class Program:
     shared: Any
     local: Any
 
-    def __init__(self, learner: Learner, mesh: Mesh, seeds: Sequence[int], sizes: str = "the batch sizes"):
+    def __init__(
+        self, learner: Learner, mesh: Mesh, seeds: Sequence[int], sizes: str = "the batch sizes", small: bool = False
+    ):
         self._learner = learner
         self._step = jax.jit(learner.step)  # so that finding its metrics' shapes does not trace it a second time
         self._seeds = np.array(seeds, np.uint32)
@@ -35,7 +37,8 @@ class Program:
         init = on_devices(self._initial_state, mesh, (SAME,), (SAME, SPLIT)).lower(self._seeds)
         compiling_init = pool.submit(init.compile)
         self.layout = placed(init.out_info[0], mesh, SAME), placed(init.out_info[1], mesh, SPLIT)
-        chunk = on_devices(self._chunk, mesh, (SAME, SPLIT, SAME, SAME, SAME), (SAME, SPLIT, SAME), donate=(0, 1))
+        layouts = (SAME, SPLIT, SAME, SAME, SAME), (SAME, SPLIT, SAME)
+        chunk = on_devices(self._chunk, mesh, *layouts, donate=(0, 1), small=small)
         self._run = pool.submit(chunk.lower(*self.layout, self._seeds, np.int32(0), np.int32(0)).compile).result()
         self._init = compiling_init.result()
         pool.shutdown()
@@ -54,11 +57,11 @@ class Program:
     def advance(self, first: int, count: int) -> list[Metrics]:
         """Run `count` iterations, at most `MAX_CHUNK`, from number `first`. How they are grouped changes nothing.
 
-        Returns the metrics of each, as float64 [seeds].
+        Returns the metrics of each, with a first axis of seeds.
         """
         counters = np.int32(first), np.int32(count)
         self.shared, self.local, metrics = self._run(self.shared, self.local, self._seeds, *counters)
-        metrics = jax.tree.map(lambda table: np.asarray(table, np.float64), metrics)
+        metrics = jax.device_get(metrics)
         return [jax.tree.map(lambda table, row=row: table[:, row], metrics) for row in range(count)]
 
     def broken_weights(self) -> list[str]:
@@ -79,7 +82,7 @@ class Program:
             return seed, shared, local, jax.tree.map(lambda column, value: column.at[row].set(value), table, metrics)
 
         shapes = self._step.eval_shape(*of_seed((shared, local), 0), _keys(seeds[0])[1], first)[2]
-        table = jax.tree.map(lambda value: jnp.zeros((len(seeds), MAX_CHUNK), value.dtype), shapes)
+        table = jax.tree.map(lambda value: jnp.zeros((len(seeds), MAX_CHUNK, *value.shape), value.dtype), shapes)
         return _update_each_seed(lambda one: lax.fori_loop(0, count, iterate, one), (seeds, shared, local, table))[1:]
 
 

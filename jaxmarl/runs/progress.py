@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,8 @@ from jaxmarl.envs import Goal
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.runs.evaluation import Results
 from jaxmarl.runs.solving import Window
+
+SO_FAR, TOTAL = "so_far/", "total/"  # begin the names of a mean and of a sum over the whole run
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Progress:
         self.iteration += 1
         self.has_learned |= "updates" not in metrics or bool(metrics["updates"].total.any())
         for name, mean in metrics.items():
-            self.unlogged[name] = (np.array(mean) + self.unlogged.get(name, 0)).tolist()
+            self.unlogged[name] = (np.array(mean, np.float64) + self.unlogged.get(name, 0)).tolist()
 
     def judge(self, metrics: Metrics, goal: Goal, step: int) -> None:
         """Move each seed's window on by the iteration that ended at `step`."""
@@ -51,11 +53,16 @@ class Progress:
         yield
         self.seconds[part] += time.perf_counter() - began
 
-    def take_line(self, step: int, seeds: Sequence[int], results: Results, goal: Goal | None) -> dict[str, Any]:
-        """The line of metrics.jsonl for all that happened since the last one: the seeds' mean, and each seed."""
+    def take_line(
+        self, step: int, seeds: Mapping[int, Mapping[str, float]], results: Results, goal: Goal | None
+    ) -> dict[str, Any]:
+        """The line of metrics.jsonl for all that happened since the last one: the seeds' mean, and each seed.
+
+        `seeds` holds any further figures of each.
+        """
         speed = len(seeds) * (step - self.logged_step) / (self.seconds["train"] - self.logged_train_seconds)
         line = {"step": step, "seconds": self.seconds["all"], "steps_per_second": speed}
-        each = {seed: self._figures(index, seed, results) for index, seed in enumerate(seeds)}
+        each = {seed: {**self._figures(index, seed, results), **seeds[seed]} for index, seed in enumerate(seeds)}
         for seed, window in zip(seeds, self.windows, strict=False):
             if goal and (mean := window.mean(goal)) is not None:
                 each[seed] |= {f"window/{goal.figure}": mean, "window/episodes": window.episodes}
@@ -63,12 +70,15 @@ class Progress:
             line[name] = float(np.mean([figures[name] for figures in each.values() if name in figures]))
         if len(seeds) > 1:
             line |= {f"seed/{seed}/{name}": value for seed, figures in each.items() for name, value in figures.items()}
-        self.unlogged, self.logged_step, self.logged_train_seconds = {}, step, self.seconds["train"]
+        self.unlogged = {name: sums for name, sums in self.unlogged.items() if name.startswith((SO_FAR, TOTAL))}
+        self.logged_step, self.logged_train_seconds = step, self.seconds["train"]
         return line
 
     def _figures(self, index: int, seed: int, results: Results) -> dict[str, float]:
         figures = {
-            name: total[index] / weight[index] for name, (total, weight) in self.unlogged.items() if weight[index]
+            name: total[index] / (1 if name.startswith(TOTAL) else weight[index])
+            for name, (total, weight) in self.unlogged.items()
+            if weight[index]
         }
         for opponent, result in results.items():
             own = result["seeds"][str(seed)] if "seeds" in result else result

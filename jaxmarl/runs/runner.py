@@ -12,18 +12,19 @@ import time
 from importlib.metadata import version
 from typing import Any
 
+import jax
 import numpy as np
 
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
-from jaxmarl.runs import checkpoints, cluster, trackers
+from jaxmarl.runs import checkpoints, cluster, records, trackers
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.display import Display, describe_solving
 from jaxmarl.runs.evaluation import Results
-from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, TARGET, TIME_LIMIT
+from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, METRICS, TARGET, TIME_LIMIT
 from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan, memory_settings
-from jaxmarl.runs.program import MAX_CHUNK, Program
+from jaxmarl.runs.program import MAX_CHUNK, Program, of_seed
 from jaxmarl.runs.progress import Progress
 from jaxmarl.runs.settings import FORMAT_VERSION
 from jaxmarl.runs.signals import stop_requests
@@ -45,6 +46,8 @@ class Run:
         self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.game.solved_at
         self._earlier_seconds, self._saved_step = 0.0, 0
         self._trackers: list[trackers.Tracker] = []
+        census = plan.config.algorithm.census
+        self._take_census = None if census is None else census(plan.config.env, plan.config.algo)
 
     def train(self, display: Display) -> dict[str, Any]:
         """Train until there is a reason to stop, and return the summary. The last step has a checkpoint."""
@@ -85,8 +88,8 @@ class Run:
                 self._progress.devices = self.plan.mesh.size
         self._display.waiting("compiling, which is quicker once cached")
         with self._progress.timing("compile"):
-            sizes = memory_settings(config)
-            self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, sizes)
+            advice = memory_settings(config), config.algorithm.is_small
+            self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, *advice)
         if self._saved_step:
             program.shared = checkpoints.restore(path, "shared", program.layout[0])
             program.local = checkpoints.restore(path, "local", program.layout[1])
@@ -143,13 +146,17 @@ class Run:
         before = progress.seconds["train"]
         with progress.timing("train"):
             chunk = self._program.advance(progress.iteration, count)
-        self._check_finite(chunk, steps)
+        ends = [steps + done * self.plan.learner.steps_per_iteration for done in range(1, count + 1)]
+        lines = records.take(chunk, ends, settings.each_seed)
+        self._check_finite(chunk, ends)
+        for name in lines if self._leads else ():
+            self.folder.append(name, lines[name])
         self._read_clock()
         was_solved = self._is_solved()
-        for done, metrics in enumerate(chunk, start=1):
+        for step, metrics in zip(ends, chunk, strict=True):
             progress.add(metrics)
             if self._goal:
-                progress.judge(metrics, self._goal, steps + done * self.plan.learner.steps_per_iteration)
+                progress.judge(metrics, self._goal, step)
         if self._goal and self._is_solved() and not was_solved:
             self._display.note(describe_solving(self._solving()))
         progress.previous_step = steps
@@ -158,13 +165,12 @@ class Run:
         seconds = CHUNK_SECONDS * min(settings.seeds, 5)
         return min(math.ceil(count * seconds / (progress.seconds["train"] - before)), MAX_CHUNK)
 
-    def _check_finite(self, chunk: list[Metrics], first_step: int) -> None:
-        for done, metrics in enumerate(chunk, start=1):
+    def _check_finite(self, chunk: list[Metrics], ends: list[int]) -> None:
+        for step, metrics in zip(ends, chunk, strict=True):
             broken = [name for name, mean in metrics.items() if not np.isfinite(mean.total).all()]
-            if not broken and done == len(chunk):
+            if not broken and step == ends[-1]:
                 broken = self._program.broken_weights()[:1]
             if broken:
-                step = first_step + done * self.plan.learner.steps_per_iteration
                 kept = (
                     f"The checkpoint of step {self._saved_step:,} is kept" if self._saved_step else "Nothing was saved"
                 )
@@ -217,11 +223,19 @@ class Run:
 
     def _log(self, results: Results) -> None:
         self._read_clock()
-        line = self._progress.take_line(self._program.steps, self.settings.each_seed, results, self._goal)
+        figures = {seed: {} if census is None else census.figures() for seed, census in self._censuses().items()}
+        line = self._progress.take_line(self._program.steps, figures, results, self._goal)
         if self._leads:
-            self.folder.append_metrics(line)
+            self.folder.append(METRICS, [line])
         for tracker in self._trackers:
             tracker.write(line)
+
+    def _censuses(self) -> dict[int, Any]:
+        """Each seed's, or `None` for an algorithm that has no population."""
+        if self._take_census is None:
+            return dict.fromkeys(self.settings.each_seed)
+        shared = jax.device_get(self._program.shared)
+        return {seed: self._take_census(of_seed(shared, index)) for index, seed in enumerate(self.settings.each_seed)}
 
     def _finish(self, status: str, results: Results) -> dict[str, Any]:
         if not self._progress.iteration:
@@ -236,7 +250,9 @@ class Run:
 
     def _summary(self, status: str, results: Results) -> dict[str, Any]:
         packages = {name: version(name) for name in ("jaxmarl-arena", "jax", "flax", "optax")}
-        seconds = self._progress.seconds
+        seconds, more = self._progress.seconds, {"solved": self._solving()} if self._goal else {}
+        if self._take_census:
+            more["population"] = {str(seed): census.as_data() for seed, census in self._censuses().items()}
         return {
             "format_version": FORMAT_VERSION,
             "status": status,
@@ -248,7 +264,7 @@ class Run:
             "versions": packages | {"python": platform.python_version(), "env": self.plan.config.game.version},
             "devices": [device.device_kind for device in self.plan.mesh.devices.flat],
             "eval": results,
-        } | ({"solved": self._solving()} if self._goal else {})
+        } | more
 
     def _speed(self) -> float:
         return self.settings.seeds * self._program.steps / self._progress.seconds["train"]

@@ -40,14 +40,21 @@ class TrainedPolicy:
         return self.act(self.initial_carry(batch_shape), obs, key)[1]
 
 
-def load(run: str | Path, *, step: int | None = None, seed: int | None = None) -> TrainedPolicy:
-    """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`."""
-    checkpoint = _Checkpoint.find(run, step)
+def load(
+    run: str | Path, *, step: int | None = None, seed: int | None = None, agent: str | int | None = None
+) -> TrainedPolicy:
+    """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`.
+
+    `agent` picks one member of a population.
+    """
+    checkpoint, member = _Checkpoint.find(run, step), {} if agent is None else {"agent": lower_case(str(agent))}
+    if member and checkpoint.config.algorithm.census is None:
+        raise InputError(f"{run} is not a population, and has no agents to choose from. Leave out the agent.")
     seeds = checkpoint.config.run.each_seed
     if seed is not None and seed not in seeds:
         raise InputError(f"{run} has no seed {seed}. It has: {', '.join(map(str, seeds))}.")
     shared = jax.device_get(checkpoint.shared(devices.mesh_of(jax.local_devices()[:1])))
-    policy = checkpoint.config.learner().policy(of_seed(shared, 0 if seed is None else seeds.index(seed)))
+    policy = checkpoint.config.learner().policy(of_seed(shared, 0 if seed is None else seeds.index(seed)), **member)
     return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
 
 

@@ -31,8 +31,22 @@ class Series(NamedTuple):
     seeds: np.ndarray  # how many have a value at that step
 
 
-def read_runs(paths: Sequence[Path], pool_seeds: bool = False) -> dict[str, Traces]:
-    """By label, the traces of the runs and sweeps at `paths`. `pool_seeds` joins runs that differ only in seed."""
+class Style(NamedTuple):
+    """How traces become series."""
+
+    smooth: int = 1  # points in a centred moving average
+    window: int = 1  # points in a trailing one
+    last: int | None = None  # keep only so many points
+    band: str = "range"  # or `std`
+    x: str = "step"  # or a metric that only grows
+
+
+Summaries = dict[str, dict[str, Series]]  # by run, then by metric
+PLAIN = Style()
+
+
+def labelled(paths: Sequence[Path], pool_seeds: bool = False) -> dict[str, list[Path]]:
+    """By label, the runs at `paths`, or in them. `pool_seeds` joins runs that differ only in seed."""
     folders = list(dict.fromkeys(folder for path in paths for folder in _folders(path)))
     names = [folder.resolve().name for folder in folders]
     labels = names if len(set(names)) == len(names) else list(map(str, folders))
@@ -40,9 +54,13 @@ def read_runs(paths: Sequence[Path], pool_seeds: bool = False) -> dict[str, Trac
     for label, folder in zip(labels, folders, strict=True):
         groups[_experiment(folder) if pool_seeds else label].append((label, folder))
     return {
-        group[0][0] + f" and {len(group) - 1} more" * (len(group) > 1): _pooled([folder for _, folder in group])
+        group[0][0] + f" and {len(group) - 1} more" * (len(group) > 1): [folder for _, folder in group]
         for group in groups.values()
     }
+
+
+def read_runs(paths: Sequence[Path], pool_seeds: bool = False) -> dict[str, Traces]:
+    return {label: _pooled(folders) for label, folders in labelled(paths, pool_seeds).items()}
 
 
 def metric_names(runs: Mapping[str, Traces]) -> list[str]:
@@ -57,22 +75,37 @@ def matching(patterns: Sequence[str], names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for pattern in patterns for name in fnmatch.filter(names, pattern)))
 
 
-def combine(traces: Sequence[Trace], smooth: int = 1) -> Series:
-    """The seeds' mean and range, after a centred moving average over `smooth` of each seed's points."""
+def summarised(runs: Mapping[str, Traces], metrics: Sequence[str], style: Style = PLAIN) -> Summaries:
+    summaries: Summaries = {label: {} for label in runs}
+    for label, traces in runs.items():
+        for metric in (metric for metric in metrics if metric in traces):
+            if (points := min(map(len, traces[metric]))) < style.window:
+                raise InputError(
+                    f"{label} has {points} points of {metric}, too few for window={style.window}. Lower it."
+                )
+            each = [_trailing(_centred(trace, style.smooth), style.window) for trace in traces[metric]]
+            each = each if style.x == "step" else _against(each, _clocks(label, traces, style.x, len(each)))
+            whole = combine(each, style.band)
+            summaries[label][metric] = Series(*(column[-(style.last or 0) :] for column in whole))
+    return summaries
+
+
+def combine(traces: Sequence[Trace], band: str = "range") -> Series:
+    """The seeds' mean, and either their range or one standard deviation on each side."""
     steps = sorted({step for trace in traces for step in trace})
-    smoothed = [dict(zip(sorted(trace), _averaged(trace, smooth), strict=True)) for trace in traces]
-    table = np.array([[trace.get(step, np.nan) for step in steps] for trace in smoothed])
-    figures = (reduce(table, axis=0) for reduce in (np.nanmean, np.nanmin, np.nanmax))
-    return Series(np.array(steps), *figures, np.isfinite(table).sum(axis=0))  # type: ignore[call-arg]
+    table = np.array([[trace.get(step, np.nan) for step in steps] for trace in traces], np.float64)
+    mean, spread, low, high = (reduce(table, axis=0) for reduce in (np.nanmean, np.nanstd, np.nanmin, np.nanmax))
+    low, high = (low, high) if band == "range" else (mean - spread, mean + spread)
+    return Series(np.array(steps), mean, low, high, np.isfinite(table).sum(axis=0))
 
 
-def write_csv(path: Path, runs: Mapping[str, Traces], metrics: Sequence[str], smooth: int) -> None:
+def write_csv(path: Path, summaries: Summaries, x: str = "step") -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["run", "metric", *Series._fields])
-        for label, traces in runs.items():
-            for metric in (metric for metric in metrics if metric in traces):
-                rows = zip(*(column.tolist() for column in combine(traces[metric], smooth)), strict=True)
+        writer.writerow(["run", "metric", _as_text(x), *Series._fields[1:]])
+        for label, metrics in summaries.items():
+            for metric, series in metrics.items():
+                rows = zip(*(column.tolist() for column in series), strict=True)
                 writer.writerows([_as_text(label), _as_text(metric), *row] for row in rows)
 
 
@@ -84,8 +117,10 @@ def _folders(path: Path) -> Iterator[Path]:
         yield path
     elif path.name == METRICS and path.is_file():
         yield path.parent
+    elif inside := sorted(found.parent for found in path.glob(f"*/{METRICS}")):
+        yield from inside
     else:
-        raise InputError(f"{path} has no {METRICS}. Give the folder of a run that has logged, or of a sweep.")
+        raise InputError(f"{path} has no {METRICS}. Give the folder of a run that has logged, or one that holds runs.")
 
 
 def _experiment(folder: Path) -> str:
@@ -119,9 +154,39 @@ def _traces(folder: Path) -> Traces:
     return {name: [each[seed] for seed in each if seed is not None] or [each[None]] for name, each in found.items()}
 
 
-def _averaged(trace: Trace, window: int) -> np.ndarray:
-    values = np.array([trace[step] for step in sorted(trace)], np.float64)
-    return np.array([values[max(i - window // 2, 0) : i + (window + 1) // 2].mean() for i in range(len(values))])
+def _centred(trace: Trace, points: int) -> Trace:
+    steps = sorted(trace)
+    values = np.array([trace[step] for step in steps], np.float64)
+    return {step: values[max(i - points // 2, 0) : i + (points + 1) // 2].mean() for i, step in enumerate(steps)}
+
+
+def _trailing(trace: Trace, points: int) -> Trace:
+    """Each full window's mean, at its last step."""
+    means = np.lib.stride_tricks.sliding_window_view(list(trace.values()), points).mean(-1)
+    return dict(zip(list(trace)[points - 1 :], means, strict=True))
+
+
+def _clocks(label: str, traces: Traces, x: str, seeds: int) -> list[Trace]:
+    if x not in traces:
+        raise InputError(f"In {label}: {unknown('x', x, ['step', *traces])}")
+    if any(np.any(np.diff([trace[step] for step in sorted(trace)]) < 0) for trace in traces[x]):
+        raise InputError(f"In {label}, {x} falls as well as rises. For x, name a count such as total/episodes.")
+    if len(traces[x]) not in (1, seeds):
+        raise InputError(f"In {label}, not every seed has logged each metric and {x}. Name other metrics.")
+    return traces[x] * (seeds // len(traces[x]))
+
+
+def _against(traces: Sequence[Trace], clocks: Sequence[Trace]) -> list[Trace]:
+    """By another count than steps. The seeds are read off at the points of the one that ends first."""
+    times = [
+        np.interp(list(trace), sorted(clock), [clock[step] for step in sorted(clock)])
+        for trace, clock in zip(traces, clocks, strict=True)
+    ]
+    grid = min(times, key=lambda each: each[-1])
+    return [
+        {at: value for at, value in zip(grid, np.interp(grid, own, list(trace.values())), strict=True) if at >= own[0]}
+        for own, trace in zip(times, traces, strict=True)
+    ]
 
 
 def _as_text(cell: str) -> str:

@@ -10,7 +10,7 @@ from jax import Array
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action
-from jaxmarl.envs.lightkey import maps, observation
+from jaxmarl.envs.lightkey import maps, observation, text
 from jaxmarl.envs.lightkey.maps import Map
 from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
 
@@ -60,7 +60,7 @@ class LightKey(Environment):
     @cached_property
     def spec(self) -> Spec:
         seen = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
-        return Spec((0,), (), len(self.action_names), self.max_steps, seen)
+        return Spec((0,), (), len(self.action_names), self.max_steps, seen, tolerance=0.5)  # so, equal
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -79,6 +79,9 @@ class LightKey(Environment):
     def observe(self, state: State) -> Observation:
         planes = observation.short if self.planes == "short" else observation.mazebase
         return alone(jnp.float32(planes(state.map, state.agent, state.switch_state)).ravel(), len(self.action_names))
+
+    def as_text(self, state: State) -> str:
+        return text.draw(state.map, state.agent, state.switch_state)
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")

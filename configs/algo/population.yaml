@@ -1,0 +1,5 @@
+# @package _global_
+# The settings and their defaults are in jaxmarl/selfplay/population/config.py, and explained in docs/population.md.
+steps: 1e6
+log: {every: 10_000}
+algo: {name: population}

@@ -1,0 +1,5 @@
+# @package _global_
+# There is nothing to learn, so the run is short, and the evaluation is its result.
+steps: 1e5
+log: {every: 10_000}
+algo: {name: random}

@@ -1,0 +1,2 @@
+# Rock-paper-scissors is the matrix game's default table, so that a file of your own inherits no names from it.
+game: matrix

@@ -1,0 +1,127 @@
+"""Any game of one simultaneous move between two players. By default, rock-paper-scissors. See docs/population.md."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.arrays import normals
+from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
+from jaxmarl.options import Label, Natural, number, options
+
+__all__ = ["MatrixGame"]
+
+MAX_ACTIONS, MAX_PAYOFF = 32, 1e6
+ROCK_PAPER_SCISSORS = ((0.0, -1.0, 1.0), (1.0, 0.0, -1.0), (-1.0, 1.0, 0.0))
+TAKEN_NAMES = ("random", "self", "none", "default")  # by other opponents
+
+
+def _table(rows: Any) -> Any:
+    if not isinstance(rows, list | tuple) or not rows or not all(isinstance(row, list | tuple) for row in rows):
+        raise ValueError(
+            "it should be a table with a row for each action of the first player, as in [[1, -1], [-1, 1]]"
+        )
+    for place, row in enumerate(rows, start=1):
+        if len(row) != len(rows[0]):
+            raise ValueError(f"row {place} has {len(row)} cells and row 1 has {len(rows[0])}; give each row as many")
+    if not 2 <= min(len(rows), len(rows[0])) <= max(len(rows), len(rows[0])) <= MAX_ACTIONS:
+        raise ValueError(f"it is {len(rows)} x {len(rows[0])}, and each player needs from 2 to {MAX_ACTIONS} actions")
+    table = tuple(tuple(map(_cell, row)) for row in rows)
+    if len({isinstance(cell, tuple) for row in table for cell in row}) > 1:
+        raise ValueError("some cells are numbers and some are pairs; write all of them in one way")
+    return table
+
+
+def _cell(cell: Any) -> Any:
+    if isinstance(cell, str) and re.search(r"[()]", cell):
+        raise ValueError("write a pair in square brackets, as in [3, 0]")
+    if isinstance(cell, list | tuple) and len(cell) != 2:
+        raise ValueError("a cell is the first player's payoff, or a pair of both players'")
+    return tuple(map(_payoff, cell)) if isinstance(cell, list | tuple) else _payoff(cell)
+
+
+def _payoff(value: Any) -> float:
+    value = number(value.replace("\N{MINUS SIGN}", "-") if isinstance(value, str) else value)
+    if not isinstance(value, int | float) or not abs(value) <= MAX_PAYOFF:
+        raise ValueError(f"a payoff is a number of size at most {MAX_PAYOFF:,.0f}")
+    return float(value)
+
+
+@options
+class MatrixGame(Environment):
+    """Both players see the same noise, which says nothing of the game but lets them correlate. The state is that noise.
+
+    Where the two seats differ, each player also sees which it has, one-hot.
+    """
+
+    # [first's action][second's]: a pair of payoffs, or the first's alone in a zero-sum game
+    payoff: Annotated[tuple[tuple[Any, ...], ...], BeforeValidator(_table)] = ROCK_PAPER_SCISSORS
+    actions: tuple[Label, ...] | None = None  # their names
+    noise_dim: Annotated[Natural, Field(le=256)] = 10
+
+    def __post_init__(self) -> None:
+        rows, columns = self.payoffs.shape[:2]
+        if len(self.action_names) != max(rows, columns):
+            raise ValueError(
+                f"payoff is {rows} x {columns}, but actions has {len(self.action_names)} names; give a row and a "
+                "column for each action"
+            )
+        for name in self.action_names:
+            if name in TAKEN_NAMES or self.action_names.count(name) > 1:
+                raise ValueError(f"the name '{name}' is already taken; call that action something else")
+
+    @cached_property
+    def payoffs(self) -> np.ndarray:
+        """[first's action, second's action, player]."""
+        table = np.array(self.payoff, np.float32)
+        return table if table.ndim == 3 else np.stack([table, 0 - table], axis=-1)
+
+    @property
+    def is_symmetric(self) -> bool:
+        return np.array_equal(self.payoffs[..., 0], self.payoffs[..., 1].T)
+
+    @cached_property
+    def spec(self) -> Spec:
+        return Spec((0, 1), (), len(self.action_names), 1, jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]))
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        if self.actions is None and self.payoff == ROCK_PAPER_SCISSORS:
+            return "rock", "paper", "scissors"
+        return tuple(map(str, range(max(self.payoffs.shape[:2])))) if self.actions is None else self.actions
+
+    @property
+    def observation_layout(self) -> bool:
+        return self.is_symmetric
+
+    @property
+    def scripts(self) -> Mapping[str, Script]:
+        def always(action: int) -> Script:
+            return Script(lambda memory, state, key: (memory, jnp.full(2, action)))
+
+        return {**super().scripts, **{name: always(action) for action, name in enumerate(self.action_names)}}
+
+    def reset(self, key: Array, params: None = None) -> tuple[Array, Observation]:
+        noise = normals(key, self.noise_dim) if self.noise_dim else jnp.zeros(1)
+        return noise, self.observe(noise)
+
+    def observe(self, state: Array) -> Observation:
+        seen = jnp.stack([state, state])
+        seen = seen if self.is_symmetric else jnp.concatenate([seen, jnp.eye(2)], axis=1)
+        mask = np.arange(len(self.action_names)) < np.array(self.payoffs.shape[:2])[:, None]
+        return Observation(seen, None, jnp.asarray(mask), jnp.ones(2, bool))
+
+    def step(self, state: Array, action: Array, key: Array) -> tuple[Array, TimeStep]:
+        action = checked_action(action, (2,), "Give one action for each of the two players.")
+        first, second = jnp.clip(action, 0, np.array(self.payoffs.shape[:2], np.int32) - 1)
+        reward = jnp.asarray(self.payoffs)[first, second]
+        return state, TimeStep(self.observe(state), reward, jnp.array(True), jnp.array(False), {})
+
+    def as_text(self, state: Array) -> str:
+        return ""

@@ -1,0 +1,53 @@
+"""REINFORCE's settings. The batch is a total over all devices."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import requirements
+from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
+from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.learners.schedules import Scheduled, ScheduledShare
+from jaxmarl.networks.episodic import Sizes
+from jaxmarl.options import Count, InputError, NonNegative, Positive, options, or_none
+
+MAX_STEPS = 2**24  # in one batch
+
+
+@options
+class Config(OptimizerConfig, Sizes):
+    batch_size: Count = 10  # episodes in each update
+    gamma: ScheduledShare = 0.99
+    discount_weighting: bool = False  # weigh step t's policy term by gamma ** t
+    normalize_returns: Annotated[Literal["none", "episode", "batch"], BeforeValidator(or_none)] = "none"
+    value_coef: NonNegative = 0.1
+    entropy_coef: Scheduled = 0.0
+    scale_observations: bool = True  # by the environment's `feature_scales`
+
+    optimizers: Annotated[Count, Field(le=2)] = 1  # with two, the value's term has its own
+    lr: Scheduled = 1e-3
+    lr_actor: Scheduled | None = None  # for two optimisers; `None` is `lr`
+    lr_critic: Scheduled | None = None
+    momentum: Momentum | None = None
+    optimizer_eps: Positive | None = 1e-8
+    max_grad_norm: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.optimizers == 2 and not self.baseline:
+            raise ValueError("the second optimiser trains the baseline; set baseline=true or optimizers=1")
+        if self.optimizers == 1 and (self.lr_actor, self.lr_critic) != (None, None):
+            raise ValueError("lr_actor and lr_critic are for optimizers=2; set that, or use lr")
+        if self.value_coef != Config.value_coef and (self.optimizers == 2 or not self.baseline):
+            raise ValueError(f"value_coef needs a baseline and one optimiser; leave it at {Config.value_coef}")
+
+    def check(self, spec: Spec, devices: int) -> None:
+        """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
+        if spec.players > 1 or spec.continuous or not requirements.has_flat_observations(spec):
+            raise UnsuitedError("REINFORCE needs one player, with a flat observation and discrete actions", "algo=ppo")
+        if self.batch_size * spec.max_steps > MAX_STEPS:
+            raise InputError(
+                f"algo.batch_size={self.batch_size} episodes of up to {spec.max_steps:,} steps are over the limit of "
+                f"{MAX_STEPS:,} steps. Lower it, or env.max_steps."
+            )
+        requirements.shared_out(devices, batch_size=self.batch_size)

@@ -1,0 +1,100 @@
+"""REINFORCE tied to an environment."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.envs.interface import Environment
+from jaxmarl.learners import episodes
+from jaxmarl.learners.episodes import Episodes, Played
+from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount
+from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.reinforce.model import Model
+from jaxmarl.learners.reinforce.training import gradients, init_optimizer, update
+from jaxmarl.networks import episodic
+
+
+class Shared(NamedTuple):
+    params: Any
+    optimizer: Any
+    steps: StepCount
+    surplus: Array  # int []: steps that were taken beyond `steps`
+
+    @property
+    def steps_taken(self) -> Array:
+        return self.steps.as_float() + self.surplus
+
+
+class Starts(NamedTuple):
+    state: Any  # [B, ...]: where the next episodes begin
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for `env`. Name the axis to run it under `shard_map` or `pmap`."""
+    config.check(env.spec, devices=1)
+    own = Reinforce(env, config, axis_name)
+    return Learner(own.init, own.step, own.policy, own.steps_per_iteration, own.sample, own.gradient)
+
+
+@dataclass(frozen=True)
+class Reinforce:
+    env: Environment
+    config: Config
+    axis_name: str | None
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(self.env.spec, self.config)
+
+    @property
+    def steps_per_iteration(self) -> int:
+        return self.config.batch_size * self.env.spec.max_steps
+
+    def init(self, key: Array) -> tuple[Shared, Starts]:
+        spec, (network_key, games_key) = self.env.spec, jax.random.split(key)
+        self.config.check(spec, device_count(self.axis_name))
+        params = episodic.init(network_key, spec.observation_sizes[0], spec.actions, self.config)
+        shared = Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0))
+        return shared, Starts(self.starts(key_of_device(games_key, self.axis_name)))
+
+    def step(self, shared: Shared, starts: Starts, key: Array, iteration: Array) -> tuple[Shared, Starts, Metrics]:
+        key = key_of_device(jax.random.fold_in(key, iteration), self.axis_name)
+        shared, starts, metrics = episodes.fill_iteration(self.epoch, shared, starts, key, self.steps_per_iteration)
+        return shared, starts, total_over_devices(metrics, self.axis_name)
+
+    def epoch(self, shared: Shared, starts: Starts, key: Array) -> tuple[Shared, Starts, Metrics]:
+        """One batch of episodes, and one update. The metrics are this device's."""
+        play_key, start_key = jax.random.split(key)
+        played = self._play(shared, starts, play_key)
+        batch, network = played.episodes, self.model.network(played.episodes.valid)
+        params, optimizer, metrics = update(
+            shared.params, shared.optimizer, network, batch, self.config, shared.steps_taken, self.axis_name
+        )
+        surplus = shared.surplus + total_over_devices(batch.valid.sum(), self.axis_name)
+        return (
+            Shared(params, optimizer, shared.steps, surplus),
+            Starts(self.starts(start_key)),
+            played.metrics | metrics,
+        )
+
+    def starts(self, key: Array) -> Any:
+        return episodes.starts(self.env, key, self.config.batch_size // device_count(self.axis_name))
+
+    def policy(self, shared: Shared) -> Policy:
+        return self.model.policy(shared.params)
+
+    def sample(self, shared: Shared, starts: Starts, key: Array) -> Episodes:
+        return episodes.swapped(self._play(shared, starts, key_of_device(key, self.axis_name)).episodes)
+
+    def gradient(self, shared: Shared, sample: Episodes) -> Any:
+        batch = episodes.swapped(sample)
+        network = self.model.network(batch.valid)
+        return gradients(shared.params, network, batch, self.config, shared.steps_taken, self.axis_name)[0]
+
+    def _play(self, shared: Shared, starts: Starts, key: Array) -> Played:
+        return episodes.play(self.env, self.model.player(shared.params), starts.state, key, self.env.spec.max_steps)

@@ -1,0 +1,62 @@
+"""The network, as a learner of whole episodes acts with it and learns it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+from jax import Array
+
+from jaxmarl.arrays import merge_axes
+from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.learners import categorical
+from jaxmarl.learners.episodes import Player
+from jaxmarl.learners.interface import Policy
+from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.reinforce.objective import Network
+from jaxmarl.learners.spaces import scaled
+from jaxmarl.networks import episodic
+from jaxmarl.networks.episodic import Context
+from jaxmarl.packing import map_live, rows_at
+
+NO_CONTEXT = Context()
+
+
+@dataclass(frozen=True)
+class Model:
+    spec: Spec
+    config: Config
+
+    def scaled(self, features: Array) -> Array:
+        return scaled(features, self.spec) if self.config.scale_observations else features
+
+    def player(self, params: Any, context: Context = NO_CONTEXT) -> Player:
+        """It keeps the first layer's product, which is most of the work, for `network`."""
+
+        def choose(features: Array) -> tuple[Array, Any]:
+            product = episodic.product(params, self.scaled(features))
+            return episodic.outputs(params, product, context)[0], (features, product)
+
+        return choose
+
+    def policy(self, params: Any) -> Policy:
+        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+            log_probs = categorical.log_probabilities(self.player(params)(obs.agents)[0], obs.mask)
+            return carry, categorical.sample(log_probs, key)
+
+        return Policy(lambda shape: (), act)
+
+    def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
+        """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""
+
+        def of_rows(learned: tuple[Any, Context], kept: Any, rows: Array) -> tuple[Array, Array | None]:
+            (params, context), (features, known) = learned, rows_at(kept, rows)
+            product = episodic.product(params, self.scaled(features), known)
+            return episodic.outputs(params, product, rows_at(context, rows % count))
+
+        def network(params: Any, kept: Any) -> tuple[Array, Array | None]:
+            outputs = map_live(of_rows, (params, context_of(params)), merge_axes(kept, 2), valid.ravel())
+            return jax.tree.map(lambda leaf: leaf.reshape(*valid.shape, *leaf.shape[1:]), outputs)
+
+        count = valid.shape[1]
+        return network

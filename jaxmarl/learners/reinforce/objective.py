@@ -1,0 +1,74 @@
+"""REINFORCE's returns and its loss."""
+
+from collections.abc import Callable
+from typing import Any
+
+import chex
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from jaxmarl.arrays import total_over_devices
+from jaxmarl.learners import categorical
+from jaxmarl.learners.episodes import Episodes
+from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.returns import discounted_sum
+from jaxmarl.learners.schedules import value_at
+
+Network = Callable[[Any, Any], tuple[Array, Any]]  # (params, obs) -> (logits [time, B, N], value [time, B] or None)
+
+_SMALLEST_SPREAD = 1.19e-7
+
+
+def returns(reward: Array, valid: Array, config: Config, steps: ArrayLike = 0, axis_name: str | None = None) -> Array:
+    """G[t] = reward[t] + gamma * G[t + 1], standardised if `config` says so. [time, B], and 0 where not `valid`."""
+    chex.assert_rank(reward, 2)
+    chex.assert_equal_shape([reward, valid])
+    reward = jnp.where(valid, reward, 0.0)
+    values = discounted_sum(reward, jnp.full_like(reward, value_at(config.gamma, steps)))
+    if config.normalize_returns == "none":
+        return values
+
+    def mean(x: Array) -> Array:
+        if config.normalize_returns == "batch":
+            return total_over_devices(Mean.of(x, valid), axis_name).value
+        return jnp.where(valid, x, 0).sum(0) / jnp.maximum(valid.sum(0), 1)
+
+    centred = values - mean(values)
+    centred -= mean(centred)  # or where all returns are equal, the mean's rounding would be scaled up to 1
+    return jnp.where(valid, centred / (jnp.sqrt(mean(centred**2)) + _SMALLEST_SPREAD), 0)
+
+
+def loss(
+    params: Any, network: Network, episodes: Episodes, config: Config, steps: ArrayLike = 0
+) -> tuple[Array, Metrics]:
+    """The mean over `episodes` of -sum_t [c_t (G_t - V_t) log pi(a_t) + entropy_coef H_t - value_coef Huber(V_t - G_t)]
+
+    c_t is gamma ** t with `discount_weighting`, and otherwise 1. Without a baseline there is no V.
+    """
+    (actor, critic), metrics = terms(params, network, episodes, config, steps)
+    return (actor + config.value_coef * critic) / episodes.valid.shape[1], metrics
+
+
+def terms(
+    params: Any, network: Network, episodes: Episodes, config: Config, steps: ArrayLike, axis_name: str | None = None
+) -> tuple[tuple[Array, Array], Metrics]:
+    """The policy's and the value's parts of the loss, each summed over this device's episodes."""
+    (logits, value), valid = network(params, episodes.obs), episodes.valid
+    chex.assert_equal_shape([logits, episodes.mask])
+    chex.assert_equal_shape([episodes.action, valid, *([value] if config.baseline else [])])
+    target = returns(episodes.reward, valid, config, steps, axis_name)
+    log_probs = categorical.log_probabilities(logits, episodes.mask)
+    entropy = categorical.entropy(log_probs)
+
+    weight = target - lax.stop_gradient(value) if config.baseline else target
+    if config.discount_weighting:
+        weight *= value_at(config.gamma, steps) ** jnp.arange(len(valid))[:, None]
+    gain = weight * categorical.at_action(log_probs, episodes.action) + value_at(config.entropy_coef, steps) * entropy
+    error = optax.huber_loss(value, target) if config.baseline else jnp.zeros_like(target)
+    actor, critic = (jnp.where(valid, term, 0).sum(0) for term in (-gain, error))
+
+    metrics = {"loss": Mean.of(actor + config.value_coef * critic), "entropy": Mean.of(entropy, valid)}
+    return (actor.sum(), critic.sum()), metrics | ({"value_loss": Mean.of(error, valid)} if config.baseline else {})

@@ -1,0 +1,50 @@
+"""The baseline that learns nothing: every player picks uniformly among its legal actions."""
+
+from typing import Annotated, Any, NamedTuple
+
+import jax
+from jax import Array
+from pydantic import Field
+
+from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.envs.interface import Environment, Observation, Spec, any_action
+from jaxmarl.learners import requirements, rollout
+from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount
+from jaxmarl.options import Count, options
+
+
+@options
+class Config:
+    games: Annotated[Count, Field(le=2**14)] = 64  # played at once, over all devices
+    rollout_steps: Annotated[Count, Field(le=2**10)] = 64
+
+    def check(self, spec: Spec, devices: int) -> None:
+        requirements.shared_out(devices, games=self.games)
+
+
+class Shared(NamedTuple):
+    steps: StepCount
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    steps_per_iteration = config.games * config.rollout_steps * env.spec.teams
+
+    def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        return carry, any_action(env.spec, obs, key)
+
+    def init(key: Array) -> tuple[Shared, rollout.Games]:
+        count = config.games // device_count(axis_name)
+        return Shared(StepCount.of(0)), rollout.new_games(env, key_of_device(key, axis_name), count, ())
+
+    def play(games: rollout.Games, key: Array) -> tuple[rollout.Games, rollout.Transition, Metrics]:
+        actor = rollout.Actor(lambda *inputs: (*act(*inputs), ()), lambda *_: ())
+        return rollout.collect(env, actor, games, key_of_device(key, axis_name), config.rollout_steps)
+
+    def step(shared: Shared, games: rollout.Games, key: Array, iteration: Array) -> tuple[Shared, Any, Metrics]:
+        games, _, metrics = play(games, jax.random.fold_in(key, iteration))
+        return Shared(shared.steps.plus(steps_per_iteration)), games, total_over_devices(metrics, axis_name)
+
+    def sample(shared: Shared, games: rollout.Games, key: Array) -> Any:
+        return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), play(games, key)[1])
+
+    return Learner(init, step, lambda shared: Policy(lambda shape: (), act), steps_per_iteration, sample, lambda *_: ())

@@ -1,0 +1,81 @@
+"""REINFORCE's network: dense features, a head for the logits, and perhaps one for the value.
+
+Its first layer may also read a goal, and its heads a memory. Both last a whole episode, so their products with the
+weights are taken once, as a `Context`.
+"""
+
+from typing import NamedTuple
+
+import jax
+from jax import Array
+
+from jaxmarl.networks import layers
+from jaxmarl.networks.agents import Depth
+from jaxmarl.networks.layers import Weights, Width
+from jaxmarl.options import options
+
+
+@options
+class Sizes:
+    hidden: Width = 50
+    layers: Depth = 1
+    baseline: bool = True  # a head for the value
+
+
+class Context(NamedTuple):
+    """What is added to the first layer and to each head, [B, its width]. `None` is a goal or a memory of zeros."""
+
+    first: Array | None = None
+    policy: Array | None = None
+    value: Array | None = None
+
+
+def init(key: Array, inputs: int, actions: int, sizes: Sizes, memory: int = 0) -> Weights:
+    """`inputs` counts the goal's features too, and `memory` is the width of the memory."""
+    widths, read = [inputs] + [sizes.hidden] * (sizes.layers - 1), sizes.hidden + memory
+    layout = {
+        "body": [layers.glorot_layout(width, sizes.hidden) for width in widths],
+        "policy": layers.glorot_layout(read, actions),
+    }
+    return layers.draw(key, layout | ({"value": layers.glorot_layout(read, 1)} if sizes.baseline else {}))
+
+
+def context(weights: Weights, goal: Array, memory: Array | None = None) -> Context:
+    def with_last_rows(layer: Weights | None, x: Array | None) -> Array | None:
+        return None if layer is None or x is None else x @ layer["kernel"][-x.shape[-1] :]
+
+    heads = (with_last_rows(weights.get(head), memory) for head in ("policy", "value"))
+    return Context(with_last_rows(weights["body"][0], goal), *heads)
+
+
+def product(weights: Weights, x: Array, known: Array | None = None) -> Array:
+    """Of `x` with the first layer. Where that is `known` from playing, this costs only its gradient."""
+    kernel = weights["body"][0]["kernel"][: x.shape[-1]]
+    return x @ kernel if known is None else _known_product(kernel, x, known)
+
+
+def features(weights: Weights, product: Array) -> Array:
+    """[..., hidden], from the first layer's `product` with all its inputs."""
+    x = jax.nn.relu(product + weights["body"][0]["bias"])
+    for layer in weights["body"][1:]:
+        x = jax.nn.relu(layers.dense(layer, x))
+    return x
+
+
+def outputs(weights: Weights, product: Array, context: Context) -> tuple[Array, Array | None]:
+    """The logits, [B, N], and the value, [B], from the first layer's `product` with the observation."""
+    x = features(weights, product if context.first is None else product + context.first)
+    value = _head(weights["value"], x, context.value)[..., 0] if "value" in weights else None
+    return _head(weights["policy"], x, context.policy), value
+
+
+@jax.custom_vjp
+def _known_product(kernel: Array, x: Array, known: Array) -> Array:
+    return known
+
+
+_known_product.defvjp(lambda kernel, x, known: (known, x), lambda x, cotangent: (x.T @ cotangent, None, None))
+
+
+def _head(layer: Weights, x: Array, more: Array | None) -> Array:
+    return x @ layer["kernel"][: x.shape[-1]] + (layer["bias"] if more is None else layer["bias"] + more)

@@ -1,0 +1,1 @@
+"""Learners that choose who plays whom: `alice_bob` and `population`."""

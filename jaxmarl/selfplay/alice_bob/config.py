@@ -1,0 +1,58 @@
+"""The settings of Alice and Bob. Those of REINFORCE hold for both."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import reinforce
+from jaxmarl.learners.reinforce.config import MAX_STEPS
+from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.options import Count, InputError, Natural, Positive, Share, Whole, lower_case, options, or_none
+
+USUAL_POSITIONS = 16
+
+Positions = Annotated[
+    Natural, Field(le=256), BeforeValidator(lambda value: value * USUAL_POSITIONS if type(value) is bool else value)
+]
+
+
+@options
+class Config(reinforce.Config):
+    mode: Annotated[Literal["copy", "undo"], BeforeValidator(lower_case)] = "copy"
+    t_max: Annotated[Whole, Field(ge=2)] = 80  # Alice's decisions and Bob's moves together
+    reward_scale: Positive = 0.1
+    self_play_gamma: Share = 1.0  # `gamma` is for the target task
+    target_ratio: Natural = 4  # batches of the target task after each one of self-play
+    tolerance: Positive | None = None  # Bob succeeds nearer than this to his goal; `None` is the environment's own
+    memory: Annotated[Literal["none", "mean", "lstm"], BeforeValidator(or_none)] = "none"
+    memory_size: Annotated[Count, Field(le=1000)] = 10  # episodes that are averaged, or that gradients reach
+    log_positions: Positions = 0  # journeys to record in each iteration; `true` is 16
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.normalize_returns == "episode" and self.self_play_gamma == 1:
+            raise ValueError("normalize_returns=episode would erase the rewards of self-play; use batch or none")
+        if self.memory == "none" and self.memory_size != Config.memory_size:
+            raise ValueError("memory_size needs a memory; set memory=mean or memory=lstm")
+
+    def longest_epoch(self, spec: Spec) -> int:
+        """In steps."""
+        return self.batch_size * (self.t_max + self.target_ratio * spec.max_steps)
+
+    def check(self, spec: Spec, devices: int) -> None:
+        """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
+        try:
+            super().check(spec, devices)
+        except UnsuitedError as error:
+            raise UnsuitedError(error.reason.replace("REINFORCE needs", "Alice and Bob need"), error.instead) from None
+        if self.tolerance is None and spec.tolerance is None:
+            raise InputError(
+                "This environment has no test of Bob's success. Give algo.tolerance, the distance within which two "
+                "observations count as the same."
+            )
+        if self.longest_epoch(spec) > MAX_STEPS:
+            raise InputError(
+                f"An epoch of up to {self.longest_epoch(spec):,} steps is over the limit of {MAX_STEPS:,}. Lower "
+                "algo.batch_size, algo.t_max or algo.target_ratio."
+            )

@@ -1,0 +1,157 @@
+"""Alice and Bob tied to an environment. An epoch is one batch of self-play, then Bob's batches of the target task."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.envs.interface import Environment
+from jaxmarl.learners import episodes
+from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.reinforce import init_optimizer, update
+from jaxmarl.learners.reinforce.learner import Reinforce, Shared, Starts
+from jaxmarl.learners.reinforce.objective import Network
+from jaxmarl.learners.reinforce.training import gradients
+from jaxmarl.networks import episodic
+from jaxmarl.networks.episodic import Context
+from jaxmarl.selfplay.alice_bob import game, memory, positions
+from jaxmarl.selfplay.alice_bob.config import Config
+from jaxmarl.selfplay.alice_bob.game import Journeys
+from jaxmarl.selfplay.alice_bob.memory import Memory
+
+
+class Local(NamedTuple):
+    state: Any  # [B, ...]: where the next episodes begin
+    memory: Memory | None
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for `env`. Its `params` and `optimizer` have entries `alice` and `bob`. Its policy is Bob's."""
+    config.check(env.spec, devices=1)
+    pair = AliceAndBob(env, config, axis_name)
+    return Learner(pair.init, pair.step, pair.policy, config.longest_epoch(env.spec), pair.sample, pair.gradient)
+
+
+@dataclass(frozen=True)
+class AliceAndBob:
+    env: Environment
+    config: Config
+    axis_name: str | None
+
+    @cached_property
+    def target(self) -> Reinforce:
+        """Bob on the environment's own task. He is given no goal, which the network reads as one of zeros."""
+        return Reinforce(self.env, self.config, self.axis_name)
+
+    @cached_property
+    def in_self_play(self) -> Config:
+        return replace(self.config, gamma=self.config.self_play_gamma)
+
+    def init(self, key: Array) -> tuple[Shared, Local]:
+        config, spec, keys = self.config, self.env.spec, jax.random.split(key, 4)
+        config.check(spec, device_count(self.axis_name))
+        inputs, width = 2 * spec.observation_sizes[0], config.hidden * (config.memory != "none")
+        params = {
+            "alice": episodic.init(keys[0], inputs, spec.actions + 1, config, memory=width),
+            "bob": episodic.init(keys[1], inputs, spec.actions, config),
+        }
+        if has_lstm := config.memory == "lstm":
+            params["alice"]["lstm"] = memory.init_lstm(keys[2], width)
+        optimizer = {name: init_optimizer(each, config) for name, each in params.items()}
+        count = config.batch_size // device_count(self.axis_name)
+        past = memory.empty(count, config.memory_size, inputs, width if has_lstm else None) if width else None
+        local = Local(self.target.starts(key_of_device(keys[3], self.axis_name)), past)
+        return Shared(params, optimizer, StepCount.of(0), jnp.int32(0)), local
+
+    def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
+        def epoch(shared: Shared, carry: tuple[Local, positions.Log], key: Array) -> tuple[Shared, Any, Metrics]:
+            shared, local, journeys, metrics = self.epoch(shared, carry[0], key)
+            return shared, (local, positions.added(carry[1], journeys, self.axis_name)), metrics
+
+        key, size = key_of_device(jax.random.fold_in(key, iteration), self.axis_name), self.config.longest_epoch
+        log = positions.empty(self.config.log_positions, self.env.spec.observation_sizes[0])
+        shared, (local, log), metrics = episodes.fill_iteration(epoch, shared, (local, log), key, size(self.env.spec))
+        return shared, local, total_over_devices(metrics, self.axis_name) | positions.records(log)
+
+    def epoch(self, shared: Shared, local: Local, key: Array) -> tuple[Shared, Local, Journeys, Metrics]:
+        """The metrics are this device's."""
+        play_key, start_key, target_key = jax.random.split(key, 3)
+        journeys = self._play(shared.params, local, play_key)
+        shared, metrics = self._learn(shared, local.memory, journeys)
+        past = local.memory and self._remember(shared.params["alice"], local.memory, journeys)
+
+        def practise(carry: tuple[Shared, Starts], key: Array) -> tuple[tuple[Shared, Starts], Metrics]:
+            bob, starts, metrics = self.target.epoch(*carry, key)
+            return (bob, starts), metrics
+
+        bob = shared._replace(params=shared.params["bob"], optimizer=shared.optimizer["bob"])
+        starts = Starts(self.target.starts(start_key))
+        if ratio := self.config.target_ratio:
+            (bob, starts), practice = lax.scan(practise, (bob, starts), jax.random.split(target_key, ratio))
+            metrics |= jax.tree.map(jnp.sum, practice)
+        params, optimizer = shared.params | {"bob": bob.params}, shared.optimizer | {"bob": bob.optimizer}
+        return bob._replace(params=params, optimizer=optimizer), Local(starts.state, past), journeys, metrics
+
+    def policy(self, shared: Shared) -> Policy:
+        return self.target.model.policy(shared.params["bob"])
+
+    def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Journeys, Memory | None]:
+        return _swapped(self._play(shared.params, local, key_of_device(key, self.axis_name))), local.memory
+
+    def gradient(self, shared: Shared, sample: tuple[Journeys, Memory | None]) -> Any:
+        journeys, settings = _swapped(sample[0]), (self.in_self_play, shared.steps_taken, self.axis_name)
+        return {
+            name: gradients(shared.params[name], network, getattr(journeys, name), *settings)[0]
+            for name, network in self._networks(sample[1], journeys).items()
+        }
+
+    def _play(self, params: Any, local: Local, key: Array) -> Journeys:
+        def player(name: str, past: Memory | None) -> game.Role:
+            return lambda goal: self.target.model.player(params[name], self._context(goal, past, params[name]))
+
+        return game.play(self.env, player("alice", local.memory), player("bob", None), local.state, key, self.config)
+
+    def _learn(self, shared: Shared, past: Memory | None, journeys: Journeys) -> tuple[Shared, Metrics]:
+        params, optimizer, taken = {}, {}, 0
+        settings = self.in_self_play, shared.steps_taken, self.axis_name
+        metrics = {
+            "bob/success_rate": Mean.of(journeys.success),
+            "alice/distance": Mean.of(jnp.linalg.norm(journeys.end - journeys.start, axis=-1)),
+            "total/self_play_episodes": Mean.of(jnp.ones_like(journeys.success)),
+        }
+        for name, network in self._networks(past, journeys).items():
+            batch = getattr(journeys, name)
+            params[name], optimizer[name], own = update(
+                shared.params[name], shared.optimizer[name], network, batch, *settings
+            )
+            own |= {"return": Mean.of(batch.reward.sum(0)), "time": Mean.of(batch.length)}
+            metrics |= {f"{name}/{key}": mean for key, mean in own.items()} | {f"so_far/{name}/return": own["return"]}
+            taken += batch.valid.sum()
+        surplus = shared.surplus + total_over_devices(taken, self.axis_name)
+        return Shared(params, optimizer, shared.steps, surplus), metrics
+
+    def _networks(self, past: Memory | None, journeys: Journeys) -> dict[str, Network]:
+        return {
+            "alice": self.target.model.network(journeys.alice.valid, partial(self._context, journeys.start, past)),
+            "bob": self.target.model.network(journeys.bob.valid, partial(self._context, journeys.goal, None)),
+        }
+
+    def _context(self, goal: Array, past: Memory | None, params: Any) -> Context:
+        summary = None if past is None else memory.summary(past, partial(_embed, params), params.get("lstm"))
+        return episodic.context(params, self.target.model.scaled(goal), summary)
+
+    def _remember(self, params: Any, past: Memory, journeys: Journeys) -> Memory:
+        journey = jnp.concatenate([self.target.model.scaled(seen) for seen in (journeys.start, journeys.end)], axis=-1)
+        return memory.remember(past, journey, partial(_embed, params), params.get("lstm"))
+
+
+def _embed(params: Any, journeys: Array) -> Array:
+    return episodic.features(params, episodic.product(params, journeys))
+
+
+def _swapped(journeys: Journeys) -> Journeys:
+    return journeys._replace(alice=episodes.swapped(journeys.alice), bob=episodes.swapped(journeys.bob))

@@ -1,0 +1,56 @@
+"""Alice's memory of her past journeys, one for each of the B episodes that are played at once.
+
+It keeps the journeys themselves, not their summary, so that the loss can sum them up again with gradients.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.arrays import select
+
+Embed = Callable[[Array], Array]  # from journeys, [..., features], to entries, [..., width]
+
+
+class Memory(NamedTuple):
+    journeys: Array  # [B, k, features], oldest first
+    present: Array  # bool [B, k]
+    before: tuple[Array, Array] | None  # [B, width] each: the LSTM's cell and output, from all the earlier journeys
+
+
+def init_lstm(key: Array, width: int) -> Any:
+    zeros = jnp.zeros(width)
+    return nn.OptimizedLSTMCell(width, recurrent_kernel_init=nn.initializers.lecun_normal()).init(
+        key, (zeros, zeros), zeros
+    )["params"]
+
+
+def empty(count: int, size: int, features: int, lstm_width: int | None) -> Memory:
+    before = None if lstm_width is None else (jnp.zeros((count, lstm_width)), jnp.zeros((count, lstm_width)))
+    return Memory(jnp.zeros((count, size, features)), jnp.zeros((count, size), bool), before)
+
+
+def summary(memory: Memory, embed: Embed, lstm: Any = None) -> Array:
+    """[B, width]: the mean of the entries, or given its weights, the LSTM's output after them. Zeros at first."""
+    entries, present = embed(memory.journeys), memory.present
+    if lstm is None:
+        return jnp.where(present[..., None], entries, 0).sum(1) / jnp.maximum(present.sum(1, keepdims=True), 1)
+    in_order = entries.swapaxes(0, 1), present.T
+    return lax.scan(lambda state, now: (_read(lstm, state, *now), None), memory.before, in_order)[0][1]
+
+
+def remember(memory: Memory, journey: Array, embed: Embed, lstm: Any = None) -> Memory:
+    """With `journey`, [B, features], in place of the oldest, which lives on in the LSTM."""
+    journeys, present, before = memory
+    if lstm is not None:
+        before = _read(lstm, before, embed(journeys[:, 0]), present[:, 0])
+    return Memory(
+        jnp.roll(journeys, -1, 1).at[:, -1].set(journey), jnp.roll(present, -1, 1).at[:, -1].set(True), before
+    )
+
+
+def _read(lstm: Any, state: Any, entry: Array, is_present: Array) -> Any:
+    return select(is_present, nn.OptimizedLSTMCell(entry.shape[-1]).apply({"params": lstm}, state, entry)[0], state)

@@ -1,0 +1,125 @@
+"""A agents on a leading axis, each with its own weights and optimiser, and how they learn from their games."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from jaxmarl.arrays import select, total_over_devices
+from jaxmarl.learners import categorical, optimizers
+from jaxmarl.learners.schedules import value_at
+from jaxmarl.networks import layers
+from jaxmarl.selfplay.population.config import Config
+
+CERTAINTY = 30.0  # the logit of an action that an agent starts out sure of
+
+
+class Games(NamedTuple):
+    """K rounds as each agent saw them, [K, A, ...] each."""
+
+    obs: Array
+    mask: Array
+    action: Array
+    reward: Array
+    played: Array  # bool: false where it sat out
+
+
+class Pending(NamedTuple):
+    """Sums over each agent's games since its last update. Its weights stood still, so the games need not be kept."""
+
+    games: Array  # int [A]
+    loss: Array  # [A]
+    gradient: Any
+
+
+class Agents(NamedTuple):
+    """[A, ...] each."""
+
+    params: Any
+    optimizer: Any
+    pending: Pending
+
+    @property
+    def pending_loss(self) -> Array:
+        """[A]: the loss that an update would descend now, or 0 without games."""
+        return self.pending.loss / jnp.maximum(self.pending.games, 1)
+
+
+def init_agents(key: Array, features: int, action_names: tuple[str, ...], config: Config) -> Agents:
+    layout = {
+        "first": layers.glorot_layout(features, config.hidden),
+        "second": layers.glorot_layout(config.hidden, len(action_names)),
+    }
+    params = jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, len(config.members)))
+    sure = np.array([[agent.plays == name for name in action_names] for agent in config.members])
+    params["second"] = {"kernel": params["second"]["kernel"] * ~sure.any(1)[:, None, None], "bias": CERTAINTY * sure}
+    params = jax.tree.map(jnp.float32, params)
+    nothing = Pending(jnp.zeros(len(sure), jnp.int32), jnp.zeros(len(sure)), jax.tree.map(jnp.zeros_like, params))
+    return Agents(params, jax.vmap(lambda own: optimizers.init(own, config))(params), nothing)
+
+
+def logits(params: Any, obs: Array) -> Array:
+    """[K, A, N] from [K, A, features], through two dense layers with nothing between them."""
+    chex.assert_rank(obs, 3)
+    # Two linear layers are one, and a matrix product for each small agent would be mostly overhead.
+    first, second = params["first"], params["second"]
+    kernel = (first["kernel"][..., None] * second["kernel"][:, None]).sum(2)
+    bias = (first["bias"][..., None] * second["kernel"]).sum(1) + second["bias"]
+    return (obs[..., None] * kernel).sum(2) + bias
+
+
+def loss(params: Any, games: Games) -> Array:
+    """[A]: each agent's -mean(reward * log pi(action)) over the games that it played."""
+    return _total_loss(params, games) / jnp.maximum(games.played.sum(0), 1)
+
+
+def learn(
+    agents: Agents,
+    games: Games,
+    config: Config,
+    frozen: ArrayLike = False,
+    steps: ArrayLike = 0,
+    axis_name: str | None = None,
+) -> Agents:
+    """Add `games` to what is pending. Each agent that then has `train_every` or more takes a step, and drops them.
+
+    An agent that is `frozen`, bool [A], drops them without learning.
+    """
+    pending = jax.tree.map(jnp.add, agents.pending, total_over_devices(sums(agents.params, games), axis_name))
+    frozen = jnp.broadcast_to(frozen, pending.games.shape)
+    is_due = ~frozen & (pending.games >= np.array(config.intervals))
+
+    def step_one(params: Any, optimizer: Any, own: Pending, rate: Array) -> tuple[Any, Any]:
+        gradient = jax.tree.map(lambda total: total / jnp.maximum(own.games, 1), own.gradient)
+        return optimizers.apply(params, optimizer, gradient, replace(config, lr=lambda _: rate), steps)
+
+    before = agents.params, agents.optimizer
+    after = lax.cond(
+        is_due.any(),
+        lambda: select(is_due, jax.vmap(step_one)(*before, pending, _rates(config, steps)), before),
+        lambda: before,
+    )
+    return Agents(*after, select(is_due | frozen, jax.tree.map(jnp.zeros_like, pending), pending))
+
+
+def sums(params: Any, games: Games) -> Pending:
+    total, pull_back = jax.vjp(lambda params: _total_loss(params, games), params)
+    return Pending(games.played.sum(0), total, *pull_back(jnp.ones_like(total)))
+
+
+def _total_loss(params: Any, games: Games) -> Array:
+    chex.assert_equal_shape([games.action, games.reward, games.played])
+    log_probs = categorical.log_probabilities(logits(params, games.obs), games.mask)
+    return -jnp.where(games.played, games.reward * categorical.at_action(log_probs, games.action), 0).sum(0)
+
+
+def _rates(config: Config, steps: ArrayLike) -> Array:
+    rates = jnp.full(len(config.members), value_at(config.lr, steps))
+    for index, agent in enumerate(config.agents):
+        rates = rates if agent.lr is None else rates.at[index].set(value_at(agent.lr, steps))
+    return rates

@@ -1,0 +1,118 @@
+"""What a population has become: its strategies, how they fare against each other, and how exploitable they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.envs.interface import Environment
+from jaxmarl.learners import categorical
+from jaxmarl.selfplay.population import agents
+from jaxmarl.selfplay.population.config import Config
+from jaxmarl.selfplay.population.tally import OUTCOMES, Tally
+
+DRAWS = 1024  # of the noise, the same each time
+SEATS = ("first", "second")
+
+
+@dataclass(frozen=True)
+class Census:
+    """Of A agents. Expectations are exact over the actions, and means over `DRAWS` draws of the noise."""
+
+    names: tuple[str, ...]
+    action_names: tuple[str, ...]
+    strategies: np.ndarray  # [seat, A, N]: mean probabilities
+    cross_play: np.ndarray  # [seat, first agent, second agent]: that seat's expected payoff
+    exploitability: np.ndarray  # [A + 1]: each agent's, and last that of a uniform draw among them
+    blind_exploitability: np.ndarray  # the same, for a response that does not see the noise
+    tally: Tally
+
+    def figures(self) -> dict[str, float]:
+        """For a line of the log."""
+        figures = {
+            "exploitability": float(self.exploitability[-1]),
+            "blind_exploitability": float(self.blind_exploitability[-1]),
+            "agent_exploitability": float(self.exploitability[:-1].mean()),
+        }
+        for index, name in enumerate(self.names):
+            figures |= {f"strategy/{name}/{action}": share for action, share in self._strategy(index).items()}
+        return figures
+
+    def as_data(self) -> dict[str, Any]:
+        """For the summary."""
+        actions, outcomes, games = (count.as_numpy() for count in self.tally[:3])
+        members = {
+            name: {
+                "games": int(games[index].sum()),
+                "opponents": int(np.count_nonzero(games[index])),
+                "strategy": self._strategy(index),
+                "exploitability": float(self.exploitability[index]),
+                "blind_exploitability": float(self.blind_exploitability[index]),
+                "actions": dict(zip(self.action_names, actions[index].tolist(), strict=True)),
+                "outcomes": dict(zip(OUTCOMES, outcomes[index].tolist(), strict=True)),
+                "by_opponent": {
+                    self.names[other]: {"games": int(games[index, other]), "reward": float(reward)}
+                    for other, reward in enumerate(np.asarray(self.tally.rewards[index]))
+                    if games[index, other]
+                },
+            }
+            for index, name in enumerate(self.names)
+        }
+        return {
+            "games": int(games.sum()) // 2,
+            "exploitability": float(self.exploitability[-1]),
+            "blind_exploitability": float(self.blind_exploitability[-1]),
+            "cross_play": dict(zip(SEATS, self.cross_play.tolist(), strict=True)),
+            "agents": members,
+        }
+
+    @cached_property
+    def _seats_differ(self) -> bool:
+        return not np.array_equal(*self.strategies)
+
+    def _strategy(self, index: int) -> dict[str, float]:
+        prefixes = [f"{seat}/" for seat in SEATS] if self._seats_differ else [""]
+        return {
+            prefix + action: float(share)
+            for prefix, shares in zip(prefixes, self.strategies[:, index], strict=False)
+            for action, share in zip(self.action_names, shares, strict=True)
+        }
+
+
+def census(env: Environment, config: Config) -> Callable[[Any], Census]:
+    """A function from the learner's `shared`, for one seed, to its `Census`."""
+    measure = jax.jit(partial(_measure, env))
+    return lambda shared: Census(
+        config.names, env.action_names, *jax.device_get((*measure(shared.params), shared.tally))
+    )
+
+
+def exploitability(first: Array, second: Array, payoffs: Array) -> Array:
+    """What a best response gains over a policy that plays itself, as the mean of the two seats. 0 at an equilibrium.
+
+    `first` and `second` are its probabilities in each seat, [..., N], and `payoffs` is [N, N, 2].
+    """
+    replies = second @ payoffs[..., 0].T, first @ payoffs[..., 1]
+    return sum(each.max(-1) - (each * own).sum(-1) for each, own in zip(replies, (first, second), strict=True)) / 2
+
+
+def _measure(env: Environment, params: Any) -> tuple[Array, ...]:
+    key, size = jax.random.key(0), len(params["first"]["bias"])
+    state, obs = jax.vmap(env.reset)(jax.random.split(key, DRAWS))
+    one_state, moves = jax.tree.map(lambda leaf: leaf[0], state), np.indices((env.spec.actions,) * 2, np.int32)
+    payoffs = jax.vmap(jax.vmap(lambda move: env.step(one_state, move, key)[1].reward))(np.moveaxis(moves, 0, -1))
+
+    def in_seat(seat: Array) -> Array:
+        seen = jnp.broadcast_to(obs.agents[:, seat, None], (DRAWS, size, obs.agents.shape[-1]))
+        return jnp.exp(categorical.log_probabilities(agents.logits(params, seen), obs.mask[:, seat, None]))
+
+    probs = jax.lax.map(in_seat, jnp.arange(2))  # [seat, draw, A, N]; one program, so that equal seats come out equal
+    cross_play = jnp.einsum("dia,abs,djb->sij", probs[0], payoffs, probs[1]) / DRAWS
+    mixed = jnp.concatenate([probs, probs.mean(2, keepdims=True)], axis=2)
+    seeing, blind = exploitability(*mixed, payoffs).mean(0), exploitability(*mixed.mean(1), payoffs)
+    return probs.mean(1), cross_play, seeing, blind

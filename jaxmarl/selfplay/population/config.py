@@ -1,0 +1,133 @@
+"""A population's settings: who is in it, and who plays whom."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, TypeAdapter
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import requirements
+from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
+from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.learners.schedules import Scheduled, ScheduledFlag
+from jaxmarl.networks.layers import Width
+from jaxmarl.options import Count, InputError, Label, Positive, Whole, lower_case, options, unknown
+
+MAX_AGENTS, USUAL_SIZE = 256, 8
+ROUND_ROBIN, RANDOM = "round_robin", "random"
+
+Interval = Annotated[Count, Field(le=10**6)]
+
+
+@options
+class Agent:
+    name: Label
+    train_every: Interval | None = None  # `None` is the population's, as for `lr`
+    lr: Scheduled | None = None
+    frozen: ScheduledFlag = False
+    plays: Label | None = None  # the action that it starts out all but sure of
+
+
+@options
+class Pair:
+    first: Label
+    second: Label
+    invert_reward: bool = False  # the second gets the first's reward, and so learns to lose
+
+
+def _agents(value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        raise ValueError(
+            "it is a list of names, or of entries such as {name: rocky, plays: rock}; size is for a number"
+        )
+    return [each if isinstance(each, Mapping | Agent) else {"name": each} for each in value]
+
+
+def _pair(value: Any) -> Any:
+    if isinstance(value, list | tuple) and len(value) == 2:
+        return {"first": value[0], "second": value[1]}
+    if not isinstance(value, Mapping | Pair):
+        raise ValueError("a pair is two agents in brackets of their own, as in [[a, b], [b, c]]")
+    return value
+
+
+_PAIRS = TypeAdapter(
+    Annotated[tuple[Annotated[Pair, BeforeValidator(_pair)], ...], Field(min_length=1, max_length=1000)]
+)
+
+
+def _pairing(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return _PAIRS.validate_python(value)
+    if (name := lower_case(str(value)).replace("-", "_")) not in (ROUND_ROBIN, RANDOM):
+        raise ValueError(f"it should be {ROUND_ROBIN}, {RANDOM}, or a list of pairs such as [[0, 1], [1, 2]]")
+    return name
+
+
+def _written(pairing: Any) -> Any:
+    if isinstance(pairing, str):
+        return pairing
+    return [vars(pair) if pair.invert_reward else [pair.first, pair.second] for pair in pairing]
+
+
+Pairing = Annotated[str | tuple[Pair, ...], PlainValidator(_pairing), PlainSerializer(_written)]
+
+
+@options
+class Config(OptimizerConfig):
+    agents: Annotated[tuple[Agent, ...], BeforeValidator(_agents), Field(max_length=MAX_AGENTS)] = ()
+    size: Annotated[Whole, Field(ge=2, le=MAX_AGENTS)] | None = None  # filled up with agents named by their number
+    pairing: Pairing = ROUND_ROBIN
+    invert_reward: bool = False  # in every game
+    train_every: Interval = 10  # games of its own between an agent's updates
+    rounds: Annotated[Count, Field(le=10_000)] = 200  # in an iteration, rounded up; an agent plays once in a round
+    hidden: Annotated[Width, Field(le=256)] = 10
+    log_games: bool = False
+
+    lr: Scheduled = 0.01
+    momentum: Momentum | None = None
+    optimizer_eps: Positive | None = 1e-7
+    max_grad_norm: Positive | None = None
+
+    def __post_init__(self) -> None:
+        if self.size is not None and self.size < len(self.agents):
+            raise ValueError(f"size={self.size} is less than the {len(self.agents)} agents; leave it out")
+        if len(self.members) < 2:
+            raise ValueError("one agent has nobody to play; name another, or set size")
+        for name in self.names:
+            if self.names.count(name) > 1:
+                raise ValueError(f"two agents are called '{name}'; rename one")
+
+    @cached_property
+    def members(self) -> tuple[Agent, ...]:
+        """`agents`, and then the unnamed."""
+        size = self.size or len(self.agents) or USUAL_SIZE
+        return *self.agents, *(Agent(name=str(number)) for number in range(len(self.agents), size))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(agent.name for agent in self.members)
+
+    @property
+    def intervals(self) -> tuple[int, ...]:
+        """Each agent's `train_every`."""
+        return tuple(agent.train_every or self.train_every for agent in self.members)
+
+    def index_of(self, name: str) -> int:
+        if name not in self.names:
+            raise unknown("agent", name, self.names)
+        return self.names.index(name)
+
+    def check(self, spec: Spec, devices: int) -> None:
+        """Raise an `InputError` unless these settings suit the environment. Any number of devices will do."""
+        is_one_move = spec.team_of == (0, 1) and spec.max_steps == 1
+        if not is_one_move or spec.continuous or not requirements.has_flat_observations(spec):
+            raise UnsuitedError("A population plays both sides of a matrix game, such as rps", "algo=ppo")
+        for pair in () if isinstance(self.pairing, str) else self.pairing:
+            try:
+                seats = self.index_of(pair.first), self.index_of(pair.second)
+            except InputError as error:
+                raise InputError(f"In algo.pairing: {error}") from None
+            if seats[0] == seats[1]:
+                raise InputError(f"In algo.pairing, agent '{pair.first}' meets itself. Give it another opponent.")

@@ -1,0 +1,155 @@
+"""A population tied to a game. Rounds between two updates are played at once, and shared out over the devices."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_devices
+from jaxmarl.envs.interface import Environment, Observation
+from jaxmarl.learners import categorical
+from jaxmarl.learners.interface import Learner, Mean, Policy, Records, StepCount
+from jaxmarl.learners.schedules import value_at
+from jaxmarl.options import InputError, unknown
+from jaxmarl.selfplay.population import agents, tally
+from jaxmarl.selfplay.population.agents import Agents, Games, Pending
+from jaxmarl.selfplay.population.config import Config
+from jaxmarl.selfplay.population.matchmaking import NOBODY, Schedule
+from jaxmarl.selfplay.population.tally import Tally
+
+
+class Shared(NamedTuple):
+    params: Any  # [A, ...], as are the next three
+    optimizer: Any
+    pending: Pending
+    tally: Tally
+    round: Array  # int []: the place in the schedule's cycle
+    steps: StepCount
+
+
+class Tables(NamedTuple):
+    """All that is settled of K rounds before they are played."""
+
+    seats: Array  # int [K, M, 2]: the agents, or `NOBODY`
+    inverted: Array  # bool [K, M]
+    state: Any  # [K, M, ...]
+    keys: Array  # [K, M]
+    rolls: Array  # [K, A]: pick the actions
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for `env`. It has nothing `local`, and its `policy` takes the name of an `agent` too."""
+    config.check(env.spec, devices=1)
+    for action in {agent.plays for agent in config.agents} - {None, *env.action_names}:
+        raise InputError(f"In algo.agents: {unknown('action', action, env.action_names)}")
+    own = _Population(env, config, axis_name)
+    return Learner(own.init, own.step, own.policy, 2 * own.schedule.games, own.sample, own.gradient)
+
+
+@dataclass(frozen=True)
+class _Population:
+    env: Environment
+    config: Config
+    axis_name: str | None
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.config)
+
+    def init(self, key: Array) -> tuple[Shared, tuple[()]]:
+        members = agents.init_agents(key, self.env.spec.observation_sizes[0], self.env.action_names, self.config)
+        counts = tally.empty(len(self.config.members), self.env.spec.actions)
+        return Shared(*members, counts, jnp.int32(0), StepCount.of(0)), ()
+
+    def step(self, shared: Shared, local: Any, key: Array, iteration: Array) -> tuple[Shared, Any, dict[str, Any]]:
+        schedule, steps = self.schedule, shared.steps.as_float()
+        frozen = jnp.zeros(len(self.config.members), bool)
+        for index, agent in enumerate(self.config.agents):
+            frozen = frozen.at[index].set(value_at(agent.frozen, steps) > 0)
+
+        def advance(members: Agents, tables: Tables) -> tuple[Agents, Any]:
+            games, log_probs, outcome = self._play(members.params, tables)
+            figures = {
+                "loss": Mean.of(-games.reward * categorical.at_action(log_probs, games.action), games.played),
+                "entropy": Mean.of(categorical.entropy(log_probs), games.played),
+            }
+            return agents.learn(members, games, self.config, frozen, steps, self.axis_name), (outcome, figures)
+
+        tables = self._tables(shared.round, jax.random.fold_in(key, iteration), schedule.rounds // schedule.together)
+        members, ((action, reward), figures) = lax.scan(advance, Agents(*shared[:3]), tables)
+
+        is_seated = tables.seats != NOBODY
+        metrics = jax.tree.map(jnp.sum, figures)
+        metrics |= {"episode/return": Mean.of(reward, is_seated), "total/episodes": Mean.of(1, is_seated[..., 0])}
+        metrics = total_over_devices(metrics, self.axis_name)
+        if self.config.log_games:
+            metrics["games"] = self._records(tables, action, reward)
+        counts = tally.added(shared.tally, tables.seats, action, reward, self.axis_name)
+        place = (shared.round + schedule.rounds) % len(schedule.cycle[0])
+        return Shared(*members, counts, place, shared.steps.plus(2 * schedule.games)), local, metrics
+
+    def policy(self, shared: Shared, agent: str | None = None) -> Policy:
+        """That `agent`; or for each move one drawn from the agents that are not frozen throughout, if there are any."""
+        learning = [index for index, each in enumerate(self.config.members) if each.frozen is not True]
+        pool = np.array(
+            (learning or range(len(self.config.members))) if agent is None else [self.config.index_of(agent)]
+        )
+
+        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+            agent_key, action_key = jax.random.split(key)
+            rows = obs.agents.reshape(1, -1, obs.agents.shape[-1])
+            drawn = jax.random.choice(agent_key, pool, rows.shape[1:2])
+            logits = agents.logits(jax.tree.map(lambda leaf: jnp.asarray(leaf)[drawn], shared.params), rows)
+            log_probs = categorical.log_probabilities(logits.reshape(obs.mask.shape), obs.mask)
+            return carry, categorical.sample(log_probs, action_key)
+
+        return Policy(lambda shape: (), act)
+
+    def sample(self, shared: Shared, local: Any, key: Array) -> Games:
+        return self._play(shared.params, merge_axes(self._tables(shared.round, key, 1), 2))[0]
+
+    def gradient(self, shared: Shared, games: Games) -> Any:
+        return total_over_devices(agents.sums(shared.params, games).gradient, self.axis_name)
+
+    def _tables(self, first_round: Array, key: Array, blocks: int) -> Tables:
+        """[blocks, this device's share of the rounds in one, ...]. A share that falls short has empty rounds."""
+        together = self.schedule.together
+        share = math.ceil(together / device_count(self.axis_name))
+        ours = jnp.arange(share) + (0 if self.axis_name is None else share * lax.axis_index(self.axis_name))
+        keys = jax.random.split(key_of_device(key, self.axis_name), 4)
+        seats, inverted = self.schedule.draw(first_round + together * jnp.arange(blocks)[:, None] + ours, keys[0])
+        state = jax.vmap(jax.vmap(jax.vmap(self.env.reset)))(jax.random.split(keys[1], inverted.shape))[0]
+        rolls = jax.random.uniform(keys[2], (blocks, share, len(self.config.members)))
+        seats = jnp.where((ours < together)[:, None, None], seats, NOBODY)
+        return Tables(seats, inverted, state, jax.random.split(keys[3], inverted.shape), rolls)
+
+    def _play(self, params: Any, tables: Tables) -> tuple[Games, Array, tuple[Array, Array]]:
+        """The agents' games and log-probabilities; and the actions and rewards by seat, [K, M, 2]."""
+        (count, size), seats = tables.rolls.shape, tables.seats.reshape(len(tables.seats), -1)
+        rounds = jnp.arange(count)[:, None]
+        seat_of = jnp.full((count, size), NOBODY).at[rounds, jnp.where(seats == NOBODY, size, seats)]
+        seat_of = seat_of.set(jnp.arange(seats.shape[1]), mode="drop")
+
+        def by_agent(by_seat: Array) -> Array:
+            return by_seat.reshape(count, -1, *by_seat.shape[3:])[rounds, seat_of]
+
+        obs = jax.vmap(jax.vmap(self.env.observe))(tables.state)
+        seen, mask = by_agent(obs.agents), by_agent(obs.mask)
+        log_probs = categorical.log_probabilities(agents.logits(params, seen), mask)
+        chosen = categorical.at_roll(log_probs, tables.rolls)
+        action = chosen[rounds, seats].reshape(tables.seats.shape)
+        reward = jax.vmap(jax.vmap(self.env.step))(tables.state, action, tables.keys)[1].reward
+        reward = jnp.where(tables.inverted[..., None], reward[..., :1], reward)
+        return Games(seen, mask, chosen, by_agent(reward), seat_of != NOBODY), log_probs, (action, reward)
+
+    def _records(self, tables: Tables, action: Array, reward: Array) -> Records:
+        columns = {"agents": tables.seats, "noise": tables.state, "actions": action, "rewards": reward}
+        if self.axis_name is not None:
+            columns = lax.all_gather(columns, self.axis_name, axis=1, tiled=True)
+        columns = merge_axes(columns, 3)
+        return Records(columns, columns["agents"][:, 0] != NOBODY)

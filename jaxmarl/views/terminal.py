@@ -1,0 +1,115 @@
+"""A person at the keyboard as the first player of a game."""
+
+import io
+import itertools
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.envs import Environment, Observation, Versus, registry
+from jaxmarl.options import Count, InputError, Label, Text, lower_case, options
+from jaxmarl.runs import saved
+from jaxmarl.runs.command_line import say
+from jaxmarl.runs.settings import Seed
+
+LEAVE = ("q", "quit", "exit")
+
+Opponent = Callable[[Any, Observation, Array], Array]  # (state, obs, key) -> an action for every player
+
+
+@options
+class Request:
+    """The settings of the `play` command."""
+
+    env: Mapping[str, Any] | None = None
+    run: Text | None = None  # whose policy is the opponent
+    agent: Label | None = None  # of a population; by default each game draws one
+    seed: Seed | None = None  # by default new games every time
+    episodes: Count | None = None
+
+    def __post_init__(self) -> None:
+        if self.run is None and self.agent is not None:
+            raise ValueError("agent names a member of a trained population; give its run too")
+        if self.run is not None and self.env is not None:
+            raise ValueError("a run brings its own environment; leave out env")
+        if self.run is None and "name" not in (self.env or {}):
+            raise ValueError("name a game, as in env=lightkey, or a trained opponent, as in run=runs/a")
+
+
+def play(request: Request) -> None:
+    env, opponent = _game(request)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    key = jax.random.key(np.random.default_rng().integers(2**32) if request.seed is None else request.seed)
+    reset, step, returns = jax.jit(env.reset), jax.jit(env.step), []
+    try:
+        for number in itertools.islice(itertools.count(1), request.episodes):
+            say(f"\nGame {number}")
+            returns.append(_episode(env, reset, step, opponent, jax.random.fold_in(key, number)))
+    except (EOFError, KeyboardInterrupt):
+        say("")
+    played = f"{len(returns)} game{'s' * (len(returns) != 1)}"
+    say(f"You finished {played}" + (f", with a mean return of {np.mean(returns):.4g}." if returns else "."))
+
+
+def _game(request: Request) -> tuple[Environment, Opponent | None]:
+    if request.run is not None:
+        policy = saved.load(request.run, agent=request.agent)
+        env = policy.env.env if isinstance(policy.env, Versus) else policy.env
+        if not _is_one_move(env):
+            raise InputError(f"{request.run} did not learn a matrix game. To play its game alone, give env= instead.")
+        return env, lambda state, obs, key: policy(obs, key)
+    settings = dict(request.env or {})
+    env = registry.make(settings.pop("name"), **settings)
+    game, script = (env.env, env.opponent) if isinstance(env, Versus) else (env, "random")
+    if _is_one_move(game):
+        return game, lambda state, obs, key: game.scripts[script].act((), state, key)[1]
+    if env.spec.action.shape != (1,) or env.spec.continuous:
+        raise InputError("play needs one player with discrete actions, or a matrix game. Try env=lightkey or env=rps.")
+    return env, None
+
+
+def _is_one_move(env: Environment) -> bool:
+    return env.spec.team_of == (0, 1) and env.spec.max_steps == 1 and not env.spec.continuous
+
+
+def _episode(env: Environment, reset: Any, step: Any, opponent: Opponent | None, key: Array) -> float:
+    (state, obs), earned = reset(jax.random.fold_in(key, 0)), 0.0
+    for time in itertools.count(1):
+        _show(env, state)
+        their_key, step_key = jax.random.split(jax.random.fold_in(key, time))
+        action = [_ask(env.action_names, np.flatnonzero(obs.mask[0]).tolist())]
+        if opponent:
+            action.append(int(opponent(state, obs, their_key)[1]))
+            say("You played {}, and your opponent {}.".format(*(env.action_names[each] for each in action)))
+        state, timestep = step(state, jnp.array(action), step_key)
+        obs, earned = timestep.obs, earned + float(timestep.reward[0])
+        say(f"Step {time}: reward {timestep.reward[0]:.4g}, return {earned:.4g}")
+        if timestep.ended:
+            break
+    _show(env, state)
+    say("Time is up." if timestep.truncated else "The game is over.")
+    return earned
+
+
+def _show(env: Environment, state: Any) -> None:
+    if text := env.as_text(state):
+        say(text)
+
+
+def _ask(names: Sequence[str], legal: Sequence[int]) -> int:
+    """A legal action. Raises `EOFError` when the person leaves."""
+    answers = {lower_case(names[action]): action for action in legal} | {str(action): action for action in legal}
+    say("  ".join(f"{action}: {names[action]}" for action in legal))
+    while True:
+        answer = lower_case(input("> ").lstrip("\N{BYTE ORDER MARK}"))
+        if answer in answers:
+            return answers[answer]
+        if answer in LEAVE:
+            raise EOFError
+        say(f"That is not one of the actions. Type a number from {legal[0]} to {legal[-1]}, a name, or q to leave.")

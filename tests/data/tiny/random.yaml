@@ -1,0 +1,7 @@
+# 64 steps an iteration.
+algo: {name: random, games: 4, rollout_steps: 16}
+env: {name: cartpole}
+steps: 640
+log.every: 192
+eval: {every: 256, episodes: 8, batch: 4}
+checkpoint.every: 256
