@@ -32,6 +32,10 @@ def each_run(name, test):
     return {name: lambda runs, result: all(map(test, runs))}
 
 
+def within(seconds):
+    return each_run(f"{seconds} s", lambda run: run["wall_seconds"] <= seconds)
+
+
 def short_of_slots(run):
     """At most this share of self-play games ran out of drone or missile slots."""
     return run["self_play"]["drone_capacity_rate"] + run["self_play"]["missile_capacity_rate"]
@@ -50,7 +54,7 @@ def duel(task, adversaries, good):
 
 SHORT_3M = "env=smax_3m steps=5e5"
 LEARNS = wins(0.65)  # the script wins 49% against itself
-TEN_MINUTES = each_run("ten minutes", lambda run: run["wall_seconds"] <= 600)
+TEN_MINUTES = within(600)
 TENNIS = (
     each_run("solved within three minutes", lambda run: seconds_to_solve(run) <= 180)
     | each_run("a final score of 1.5", lambda run: run["eval"]["default"]["score"] >= 1.5)
@@ -65,7 +69,7 @@ STUDIES = {
     "arena": Study(
         "algo=ppo env=arena",
         each_run("95% wins", lambda run: run["eval"]["random"]["win_rate"] >= 0.95)
-        | each_run("five minutes", lambda run: run["wall_seconds"] <= 300)
+        | within(300)
         | each_run("progress within 45 s", lambda run: run["first_progress_seconds"] <= 45)
         | each_run("capacities bind in under 1%", lambda run: short_of_slots(run) < 0.01),
         timed=True,
@@ -100,6 +104,14 @@ STUDIES = {
     "maddpg-reference": Study("algo=maddpg env=mpe_reference devices=1"),
     "ppo-cartpole": Study("algo=ppo env=cartpole devices=1", earns(475)),
     "ppo-acrobot": Study("algo=ppo env=acrobot devices=1", earns(-100)),
+    "reinforce-cartpole": Study("algo=reinforce env=cartpole", earns(475) | within(60), timed=True, seeds=5),
+    "reinforce-acrobot": Study("algo=reinforce env=acrobot", earns(-100) | within(180), timed=True, seeds=5),
+    "reinforce-no-baseline": Study("algo=reinforce env=cartpole algo.baseline=false devices=1", earns(475)),
+    "reinforce-two-optimisers": Study("algo=reinforce env=cartpole algo.optimizers=2 devices=1", earns(475)),
+    "reinforce-lightkey": Study("algo=reinforce env=lightkey devices=1", earns(-1.5), figures=("success_rate",)),
+    "alice_bob-lightkey": Study(
+        "algo=alice_bob env=lightkey", earns(-1.5) | TEN_MINUTES, timed=True, figures=("success_rate",)
+    ),
     "preset-speaker": Study("preset=maddpg_mpe env=mpe_speaker_listener devices=1"),
     **{
         f"speaker-{algo}": Study(

@@ -62,8 +62,9 @@ def uniforms(key: Array, *shapes: tuple[int, ...]) -> list[Array]:
 
 
 def normals(key: Array, count: int) -> Array:
-    """[count] standard normal numbers, by Box and Muller's method, which a CPU does in a third of the usual time."""
-    radius, turn = jax.random.uniform(key, (2, -(-count // 2)))
+    """[count] standard normal numbers, by Box and Muller's method, which a CPU does faster than `jax.random`'s."""
+    words = jax.random.key_data(jax.random.split(key, -(-count // 2)))  # each hash gives two; `uniform` uses one
+    radius, turn = (jnp.float32(jnp.int32(words[:, half] >> 8)) / 2**24 for half in range(2))
     return (jnp.sqrt(-2 * jnp.log(1 - radius)) * jnp.stack(sin_cos(2 * math.pi * turn))).ravel()[:count]
 
 

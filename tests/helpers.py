@@ -14,6 +14,7 @@ import pytest
 
 from jaxmarl.files import SCENARIOS, names_in
 from jaxmarl.runs import checkpoints
+from jaxmarl.runs.folder import RECORDS
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests/data"
@@ -92,12 +93,15 @@ def saved_state(folder, step=None):
         as_numpy = jax.tree.map(lambda _: ocp.RestoreArgs(restore_type=np.ndarray), layout)
         return reader.restore(path / part, restore_args=as_numpy)
 
-    return {part: read(part) for part in ("shared", "local")}
+    return {part: read(part) for part in ("shared", "local") if (path / part).exists()}
 
 
 def assert_same_run(a, b):
     assert metrics(a) == metrics(b)
-    assert summary(a)["eval"] == summary(b)["eval"]
+    for part in ("eval", "population"):
+        assert summary(a).get(part) == summary(b).get(part)
+    records = [[path.read_bytes() for name in RECORDS for path in Path(each).glob(name)] for each in (a, b)]
+    assert records[0] == records[1]
     jax.tree.map(np.testing.assert_array_equal, saved_state(a), saved_state(b))
 
 

@@ -33,6 +33,13 @@ class TimeStep(NamedTuple):
         return self.terminated | self.truncated
 
 
+class Grid(NamedTuple):
+    """How a flat observation folds into a map, [width, height, planes]."""
+
+    shape: tuple[int, int, int]
+    player: int  # the plane that marks the player's cell
+
+
 @dataclass(frozen=True)
 class Spec:
     """The fixed shapes of an environment."""
@@ -48,6 +55,7 @@ class Spec:
     real_features: tuple[int, ...] | None = None
     feature_scales: tuple[float, ...] | None = None  # of a flat observation, if its features are far from 1 in size
     tolerance: float | None = None  # two flat observations that are nearer than this show the same situation
+    grid: Grid | None = None
 
     @property
     def continuous(self) -> bool:

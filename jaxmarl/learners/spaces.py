@@ -1,14 +1,27 @@
 """From an environment's flat observations and continuous actions to what a network works with, and back."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
-from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.envs.interface import Grid, Observation, Spec
 
 
 def scaled(features: Array, spec: Spec) -> Array:
     return features / np.array(spec.feature_scales, np.float32) if spec.feature_scales else features
+
+
+def surroundings(features: Array, grid: Grid, radius: int) -> Array:
+    """The cells within `radius` of the player, flattened, from observations with any leading axes. Off the map is 0."""
+    side, (_, height, planes) = 2 * radius + 1, grid.shape
+
+    def around(cells: Array) -> Array:
+        x, y = jnp.divmod(jnp.argmax(cells[..., grid.player]), height)
+        framed = jnp.pad(cells.reshape(len(cells), -1), ((radius, radius), (radius * planes, radius * planes)))
+        return lax.dynamic_slice(framed, (x, y * planes), (side, side * planes))
+
+    return jax.vmap(around)(features.reshape(-1, *grid.shape)).reshape(*features.shape[:-1], side * side * planes)
 
 
 def world_of(obs: Observation) -> Array:

@@ -113,8 +113,12 @@ def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:
     options: dict[str, Any] = {"xla_backend_optimization_level": 1}
     if jax.__version_info__ < (0, 11):
         options["xla_cpu_use_fusion_emitters"] = False
+    # That library's sums are then ten times slower than XLA's own. The option may go, and only speed depends on it.
+    without_ynn = {"xla_cpu_experimental_ynn_fusion_type": ""}
     if small:
-        options["xla_cpu_experimental_ynn_fusion_type"] = ""  # that library's sums are then ten times slower than XLA's
+        with contextlib.suppress(jax.errors.JaxRuntimeError):
+            jax.jit(lambda: 0).lower().compile(without_ynn)
+            options |= without_ynn
     return options
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from scipy.sparse.linalg import svds
 
 from jaxmarl.options import InputError
 from jaxmarl.runs.folder import POSITIONS, each_line
@@ -38,8 +39,7 @@ def projected(runs: Mapping[str, Journeys]) -> dict[str, Journeys]:
     points = np.concatenate([each.places.reshape(-1, each.places.shape[-1]) for each in runs.values()])
     centre = points.mean(0)
     points -= centre
-    _, directions = np.linalg.eigh(np.float64(points.T @ points))
-    axes = np.pad(directions[:, :-3:-1], ((0, 0), (0, int(len(centre) == 1))))
+    axes = _principal_axes(points)
     return {label: each._replace(places=(each.places - centre) @ axes) for label, each in runs.items()}
 
 
@@ -60,6 +60,15 @@ def figure(runs: Mapping[str, Journeys]) -> Figure:
         axes.remove()
     picture.colorbar(segments, ax=list(panels[: len(runs)]), label="steps; a dot is a start")
     return picture
+
+
+def _principal_axes(centred: np.ndarray) -> np.ndarray:
+    """[features, 2]."""
+    if not centred.any():
+        return np.zeros((centred.shape[1], 2))
+    roomy = np.pad(centred, [(0, max(3 - size, 0)) for size in centred.shape])  # the solver needs more than it finds
+    _, sizes, axes = svds(roomy, k=2, v0=np.random.default_rng(0).normal(size=min(roomy.shape)))
+    return axes[np.argsort(-sizes), : centred.shape[1]].T
 
 
 def _read(folders: Sequence[Path]) -> Journeys:

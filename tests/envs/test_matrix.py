@@ -4,6 +4,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from scipy import stats
 
 import jaxmarl
 from jaxmarl import InputError
@@ -21,6 +22,12 @@ def test_rock_paper_scissors():
     first = np.array([0, 1, -1])[(moves[:, 0] - moves[:, 1]) % 3]
     assert timestep.reward.T.tolist() == [first.tolist(), (-first).tolist()]
     assert timestep.terminated.all()
+
+
+def test_the_noise_is_independent_and_standard_normal():
+    noise = np.asarray(jax.vmap(jaxmarl.make("rps", noise_dim=5).reset)(jax.random.split(KEY, 20_000))[0])
+    np.testing.assert_allclose(np.cov(noise.T), np.eye(5), atol=0.04)
+    assert stats.kstest(noise.ravel(), "norm").pvalue > 0.01
 
 
 def test_a_file_gives_any_table_and_unequal_seats_are_shown():

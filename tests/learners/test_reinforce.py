@@ -149,6 +149,14 @@ def test_the_random_baseline_plays_whole_uniform_episodes():
     assert metrics["episode/return"].value[0] == pytest.approx(0.75, abs=0.03)
 
 
+def test_the_surroundings_are_centred_on_the_player():
+    spec, cells = jaxmarl.make("lightkey", width=4, height=3).spec, np.zeros((4, 3, 8), np.float32)
+    cells[3, 1, 0] = cells[2, 2, 1] = cells[1, 1, 2] = 1  # the player, a block beside it, and water out of sight
+    inputs = Model(spec, reinforce.Config(radius=1)).inputs(cells.ravel())
+    assert np.array_equal(inputs[:96], cells.ravel())
+    assert np.argwhere(inputs[96:].reshape(3, 3, 8)).tolist() == [[0, 2, 1], [1, 1, 0]]
+
+
 def test_observations_are_scaled_unless_asked_not_to_be():
     spec, seen = jaxmarl.make("mountain_car").spec, jnp.ones(2)
     assert Model(spec, reinforce.Config()).scaled(seen).tolist() == [2, 50]
@@ -162,6 +170,7 @@ def test_observations_are_scaled_unless_asked_not_to_be():
         ({"lr_actor": 1e-3}, "cartpole", "are for optimizers=2"),
         ({"value_coef": 1, "baseline": False}, "cartpole", "value_coef needs a baseline"),
         ({"batch_size": 10**6}, "cartpole", "over the limit of 16,777,216"),
+        ({"radius": 1}, "cartpole", "an observation that is a grid"),
         ({}, "tennis", "needs one player.*algo=ppo env=tennis"),
     ],
 )

@@ -18,7 +18,8 @@ from jaxmarl.runs.config import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
 
-NEAR_TWINS = ("vdn", "iql", "ddpg")  # of QMIX and MADDPG
+# Of QMIX, MADDPG, PPO, Bob on the target task, and the tests' toy.
+NEAR_TWINS = ("vdn", "iql", "ddpg", "mappo", "reinforce", "random")
 pytestmark = pytest.mark.parametrize(
     "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo in NEAR_TWINS)) for algo in ALGORITHMS]
 )
@@ -32,7 +33,12 @@ def mesh(size):
 @cache
 def compiled(algo):
     learner = compose({"config": TINY / f"{algo}.yaml"}).learner(AXIS)
-    return learner, Program(learner, mesh(4), seeds=[0, 1])
+    return learner, Program(learner, mesh(4), seeds=[0, 1], small=ALGORITHMS[algo].is_small)
+
+
+def skip_without_weights(algo):
+    if algo == "random":
+        pytest.skip("it has no weights")
 
 
 def blocks(local):
@@ -46,7 +52,8 @@ def test_replicas_stay_identical(algo):
     program.start()
     before = jax.device_get(program.shared)
     program.advance(0, 3)
-    assert not np.allclose(ravel_pytree(before.params)[0], ravel_pytree(jax.device_get(program.shared.params))[0])
+    if algo != "random":
+        assert not np.allclose(ravel_pytree(before.params)[0], ravel_pytree(jax.device_get(program.shared.params))[0])
     for leaf in jax.tree.leaves(program.shared):
         assert len(leaf.addressable_shards) == 4
         assert len({np.asarray(shard.data).tobytes() for shard in leaf.addressable_shards}) == 1
@@ -55,6 +62,10 @@ def test_replicas_stay_identical(algo):
 def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     _, program = compiled(algo)
     program.start()
+    if algo == "population":  # it has nothing local, but records each game's noise
+        noise = [each["games"].columns["noise"][each["games"].valid] for each in program.advance(0, 2)]
+        assert len(np.unique(np.concatenate(noise), axis=0)) == 2 * 2 * 24
+        return
     assert len(set(blocks(getattr(program.local, "games", program.local).state))) == 8
 
     # From one state everywhere, only the keys can make a difference.
@@ -73,6 +84,7 @@ def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
 
 
 def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
+    skip_without_weights(algo)
     learner, program = compiled(algo)
     program.start()
     program.advance(0, 2)
@@ -118,6 +130,7 @@ def test_a_run_stored_in_format_1_resumes_and_loads(algo):
 @pytest.mark.slow
 @pytest.mark.parametrize(("before", "after"), [(4, 1), (1, 4)])
 def test_a_checkpoint_continues_on_another_number_of_devices(algo, before, after):
+    skip_without_weights(algo)
     steps = compiled(algo)[0].steps_per_iteration
     settings = [f"config={TINY / algo}.yaml", *SETTINGS, "algo.lr={step:[[0,1e-2],[1,0]]}"]
     train.main([*settings, "run_dir=a", f"steps={steps}", f"devices={before}"])

@@ -70,7 +70,8 @@ def test_each_agent_steps_as_it_would_alone_with_optax():
             params = optax.apply_updates(params, change)
         jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, atol=1e-5), row(after.params, index), params)
         assert after.pending.games[index] == 7 - waiting
-        assert after.pending_loss[index] == pytest.approx(own_loss(params, row(games, np.s_[waiting:, index]))[0], 1e-4)
+        expected, _ = own_loss(params, row(games, np.s_[waiting:, index]))
+        np.testing.assert_allclose(after.pending_loss[index], expected, rtol=1e-4)
 
 
 def test_a_thawed_agent_does_not_learn_from_the_games_of_its_frozen_time():
@@ -167,7 +168,7 @@ def test_random_pairings_are_uniform():
     ],
 )
 def test_rounds_are_played_at_once_only_where_no_update_falls_between(settings, together, games):
-    schedule = Schedule(population.Config(**settings))
+    schedule = Schedule(population.Config(rounds=200, **settings))
     assert (schedule.together, schedule.games) == (together, games)
 
 
@@ -182,7 +183,7 @@ def test_exploitability_is_zero_at_an_equilibrium():
 @pytest.mark.slow
 def test_agents_learn_each_seat_of_an_unequal_game():
     env = jaxmarl.make("rps", payoff=[[[1, 0], [1, 0], [1, 1]], [[0, 0], [0, 0], [0, 1]]], noise_dim=0)
-    config = population.Config(size=3)
+    config = population.Config(size=3, rounds=200)
     shared, _, _ = trained(population.make(env, config), 30)
     report = population.census(env, config)(shared).as_data()
     assert min(each["strategy"][key] for each in report["agents"].values() for key in ("first/0", "second/2")) > 0.95

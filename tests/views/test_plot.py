@@ -2,10 +2,12 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
+from helpers import DATA
 
 from jaxmarl import InputError, plot
-from jaxmarl.views import curves
+from jaxmarl.views import curves, journeys, series, simplex
 
 
 def write_run(name, lines, seed=0):
@@ -34,6 +36,40 @@ def test_smoothing_is_a_centred_mean():
     assert [row[3] for row in exported("a", "smooth=3", "metrics=x")] == [1.5, 4, 4, 4.5]
 
 
+def test_a_trailing_mean_keeps_its_last_window():
+    write_run("a", [{"step": x, "x": x} for x in (1, 2, 3, 4)])
+    assert [row[2:4] for row in exported("a", "window=2")] == [(2, 1.5), (3, 2.5), (4, 3.5)]
+    assert [row[3] for row in exported("a", "window=2", "last=2")] == [2.5, 3.5]
+
+
+def test_a_folder_of_runs_by_episodes_is_cut_to_the_shortest():
+    for seed, pace in enumerate((10, 20, 40)):
+        write_run(f"all/{seed}", [{"step": x, "n": pace * x, "y": pace * x + 3 * seed} for x in range(3)], seed)
+    rows = exported("all", "pool_seeds=true", "x=n", "metrics=y", "band=std")
+    np.testing.assert_allclose(
+        [row[2:] for row in rows], [(n, n + 3, n + 3 - 6**0.5, n + 3 + 6**0.5, 3) for n in (0, 10, 20)]
+    )
+
+
+def test_journeys_share_one_projection(capsys):
+    # The second run moves only along the axis that varies least over both.
+    for name, ends in (("far", [[3, 0, 0], [-3, 0, 0], [0, 2, 0], [0, -2, 0]]), ("near", [[0, 0, 1], [0, 0, -1]])):
+        write_run(name, [])
+        lines = [json.dumps({"step": 1, "seed": 0, "alice_start": [0, 0, 0], "alice_end": end}) for end in ends]
+        Path(name, "positions.jsonl").write_text("\n".join([*lines, '{"step": 2}', "Killed"]))
+    plot.main(["far", "near", "view=journeys"])
+    assert "far: a mean distance of 2.5 over 4 journeys\nnear: a mean distance of 0 over 2" in capsys.readouterr().out
+    assert Path("journeys.png").is_file()
+    assert journeys.read([DATA / "format_1/alice_bob"])["alice_bob"].places.shape[1:] == (2, 4)
+
+
+def test_a_pure_strategy_stays_in_its_corner_of_the_simplex():
+    panels = simplex.figure(series.read_runs([DATA / "format_1/population"])).axes
+    (rocky,) = (line for line in panels[1].get_lines() if line.get_label() == "rocky")
+    (rock,) = (text for text in panels[1].texts if text.get_text() == "rock")
+    np.testing.assert_allclose(1.15 * rocky.get_xydata(), [rock.xy] * 3, atol=1e-6)
+
+
 def test_runs_that_differ_only_in_seed_can_be_pooled():
     write_run("x/a", [{"step": 1, "eval/random/score": 1}], seed=0)
     write_run("y/a", [{"step": 1, "eval/random/score": 3}], seed=1)
@@ -46,7 +82,7 @@ def test_runs_that_differ_only_in_seed_can_be_pooled():
 
 def test_a_legend_of_long_names_stays_inside_the_picture():
     runs = {f"{number}_lr-0.001_entropy_coef-0.01": {name: [{1: 0.0}] * 3 for name in "abc"} for number in range(4)}
-    figure = curves._figure(runs, "abc", smooth=1)
+    figure = curves.figure(series.summarised(runs, "abc"), "abc")
     figure.draw_without_rendering()
     box = figure.legends[0].get_window_extent()
     assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
@@ -66,6 +102,11 @@ def test_names_stay_text():
         (["a", "out=a.txt"], ".png, .pdf or .svg"),
         (["a", "out=nowhere/a.png"], "Cannot write"),
         (["a", "smooth=0"], "smooth=0"),
+        (["a", "window=5"], "1 points of entropy, too few for window=5"),
+        (["a", "x=episodes"], "Unknown x 'episodes'"),
+        (["a", "view=journeys"], "algo.log_positions=true"),
+        (["a", "view=simplex"], "has logged no strategies"),
+        (["a", "view=simplex", "smooth=3"], "smooth is for view=curves"),
     ],
 )
 def test_bad_requests_are_named(arguments, message):

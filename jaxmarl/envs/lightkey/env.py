@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 from pydantic import BeforeValidator, Field
 
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action
+from jaxmarl.envs.interface import Environment, Grid, Observation, Spec, TimeStep, alone, checked_action
 from jaxmarl.envs.lightkey import maps, observation, text
 from jaxmarl.envs.lightkey.maps import Map
 from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
@@ -60,7 +60,12 @@ class LightKey(Environment):
     @cached_property
     def spec(self) -> Spec:
         seen = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
-        return Spec((0,), (), len(self.action_names), self.max_steps, seen, tolerance=0.5)  # so, equal
+        planes, player = (
+            (observation.PLANES, 0) if self.planes == "short" else (observation.WORDS, observation.AGENT[0])
+        )
+        grid = Grid((self.width, self.height, planes), player)
+        # Planes are 0 or 1, so this tolerance asks for equality.
+        return Spec((0,), (), len(self.action_names), self.max_steps, seen, tolerance=0.5, grid=grid)
 
     @property
     def action_names(self) -> tuple[str, ...]:

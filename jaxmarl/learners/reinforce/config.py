@@ -10,7 +10,7 @@ from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.learners.schedules import Scheduled, ScheduledShare
 from jaxmarl.networks.episodic import Sizes
-from jaxmarl.options import Count, InputError, NonNegative, Positive, options, or_none
+from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, options, or_none
 
 MAX_STEPS = 2**24  # in one batch
 
@@ -24,6 +24,7 @@ class Config(OptimizerConfig, Sizes):
     value_coef: NonNegative = 0.1
     entropy_coef: Scheduled = 0.0
     scale_observations: bool = True  # by the environment's `feature_scales`
+    radius: Annotated[Natural, Field(le=31)] = 0  # on a grid, the network also reads the cells this near to the player
 
     optimizers: Annotated[Count, Field(le=2)] = 1  # with two, the value's term has its own
     lr: Scheduled = 1e-3
@@ -45,6 +46,8 @@ class Config(OptimizerConfig, Sizes):
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
         if spec.players > 1 or spec.continuous or not requirements.has_flat_observations(spec):
             raise UnsuitedError("REINFORCE needs one player, with a flat observation and discrete actions", "algo=ppo")
+        if self.radius and spec.grid is None:
+            raise InputError("algo.radius is for an observation that is a grid, as LightKey's is. Set it to 0.")
         if self.batch_size * spec.max_steps > MAX_STEPS:
             raise InputError(
                 f"algo.batch_size={self.batch_size} episodes of up to {spec.max_steps:,} steps are over the limit of "

@@ -58,7 +58,7 @@ class Reinforce:
     def init(self, key: Array) -> tuple[Shared, Starts]:
         spec, (network_key, games_key) = self.env.spec, jax.random.split(key)
         self.config.check(spec, device_count(self.axis_name))
-        params = episodic.init(network_key, spec.observation_sizes[0], spec.actions, self.config)
+        params = episodic.init(network_key, self.model.width, spec.actions, self.config)
         shared = Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0))
         return shared, Starts(self.starts(key_of_device(games_key, self.axis_name)))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl.arrays import merge_axes
@@ -14,7 +15,7 @@ from jaxmarl.learners.episodes import Player
 from jaxmarl.learners.interface import Policy
 from jaxmarl.learners.reinforce.config import Config
 from jaxmarl.learners.reinforce.objective import Network
-from jaxmarl.learners.spaces import scaled
+from jaxmarl.learners.spaces import scaled, surroundings
 from jaxmarl.networks import episodic
 from jaxmarl.networks.episodic import Context
 from jaxmarl.packing import map_live, rows_at
@@ -30,12 +31,24 @@ class Model:
     def scaled(self, features: Array) -> Array:
         return scaled(features, self.spec) if self.config.scale_observations else features
 
+    def inputs(self, features: Array) -> Array:
+        """What the first layer reads of an observation."""
+        if not (self.config.radius and self.spec.grid):
+            return self.scaled(features)
+        return jnp.concatenate([self.scaled(features), surroundings(features, self.spec.grid, self.config.radius)], -1)
+
+    @property
+    def width(self) -> int:
+        """Of `inputs`."""
+        return jax.eval_shape(self.inputs, self.spec.observation.agents).shape[-1]
+
     def player(self, params: Any, context: Context = NO_CONTEXT) -> Player:
         """It keeps the first layer's product, which is most of the work, for `network`."""
 
         def choose(features: Array) -> tuple[Array, Any]:
-            product = episodic.product(params, self.scaled(features))
-            return episodic.outputs(params, product, context)[0], (features, product)
+            inputs = self.inputs(features)
+            product = episodic.product(params, inputs)
+            return episodic.outputs(params, product, context)[0], (inputs, product)
 
         return choose
 
@@ -50,8 +63,8 @@ class Model:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""
 
         def of_rows(learned: tuple[Any, Context], kept: Any, rows: Array) -> tuple[Array, Array | None]:
-            (params, context), (features, known) = learned, rows_at(kept, rows)
-            product = episodic.product(params, self.scaled(features), known)
+            params, context = learned
+            product = episodic.product(params, *rows_at(kept, rows))
             return episodic.outputs(params, product, rows_at(context, rows % count))
 
         def network(params: Any, kept: Any) -> tuple[Array, Array | None]:

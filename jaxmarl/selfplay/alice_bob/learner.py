@@ -54,7 +54,7 @@ class AliceAndBob:
     def init(self, key: Array) -> tuple[Shared, Local]:
         config, spec, keys = self.config, self.env.spec, jax.random.split(key, 4)
         config.check(spec, device_count(self.axis_name))
-        inputs, width = 2 * spec.observation_sizes[0], config.hidden * (config.memory != "none")
+        inputs, width = self.target.model.width + spec.observation_sizes[0], config.hidden * (config.memory != "none")
         params = {
             "alice": episodic.init(keys[0], inputs, spec.actions + 1, config, memory=width),
             "bob": episodic.init(keys[1], inputs, spec.actions, config),
@@ -145,7 +145,9 @@ class AliceAndBob:
         return episodic.context(params, self.target.model.scaled(goal), summary)
 
     def _remember(self, params: Any, past: Memory, journeys: Journeys) -> Memory:
-        journey = jnp.concatenate([self.target.model.scaled(seen) for seen in (journeys.start, journeys.end)], axis=-1)
+        journey = jnp.concatenate(
+            [self.target.model.inputs(journeys.start), self.target.model.scaled(journeys.end)], -1
+        )
         return memory.remember(past, journey, partial(_embed, params), params.get("lstm"))
 
 

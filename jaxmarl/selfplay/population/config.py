@@ -81,7 +81,7 @@ class Config(OptimizerConfig):
     pairing: Pairing = ROUND_ROBIN
     invert_reward: bool = False  # in every game
     train_every: Interval = 10  # games of its own between an agent's updates
-    rounds: Annotated[Count, Field(le=10_000)] = 200  # in an iteration, rounded up; an agent plays once in a round
+    rounds: Annotated[Count, Field(le=10_000)] | None = None  # in an iteration; `None` is 16 an agent, up to 1,000
     hidden: Annotated[Width, Field(le=256)] = 10
     log_games: bool = False
 

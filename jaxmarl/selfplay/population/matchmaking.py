@@ -47,7 +47,7 @@ class Schedule:
         """In an iteration. Each must hold as many games as the next."""
         seats, _ = self.cycle
         unit = len(seats) if (seats == NOBODY).any() else self.together
-        return unit * math.ceil(self.config.rounds / unit)
+        return unit * math.ceil((self.config.rounds or min(16 * len(self.config.members), 1000)) / unit)
 
     @property
     def games(self) -> int:
