@@ -114,7 +114,7 @@ def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:
     if jax.__version_info__ < (0, 11):
         options["xla_cpu_use_fusion_emitters"] = False
     # That library's sums are then ten times slower than XLA's own. The option may go, and only speed depends on it.
-    without_ynn = {"xla_cpu_experimental_ynn_fusion_type": ""}
+    without_ynn: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
     if small:
         with contextlib.suppress(jax.errors.JaxRuntimeError):
             jax.jit(lambda: 0).lower().compile(without_ynn)

@@ -28,6 +28,7 @@ from jaxmarl.runs.program import MAX_CHUNK, Program, of_seed
 from jaxmarl.runs.progress import Progress
 from jaxmarl.runs.settings import FORMAT_VERSION
 from jaxmarl.runs.signals import stop_requests
+from jaxmarl.selfplay.population import Census
 
 CHUNK_SECONDS = 1.0  # how often the display moves, and how soon Ctrl-C is heeded
 
@@ -223,17 +224,18 @@ class Run:
 
     def _log(self, results: Results) -> None:
         self._read_clock()
-        figures = {seed: {} if census is None else census.figures() for seed, census in self._censuses().items()}
+        figures: dict[int, dict[str, float]] = {seed: {} for seed in self.settings.each_seed}
+        figures |= {seed: census.figures() for seed, census in self._censuses().items()}
         line = self._progress.take_line(self._program.steps, figures, results, self._goal)
         if self._leads:
             self.folder.append(METRICS, [line])
         for tracker in self._trackers:
             tracker.write(line)
 
-    def _censuses(self) -> dict[int, Any]:
-        """Each seed's, or `None` for an algorithm that has no population."""
+    def _censuses(self) -> dict[int, Census]:
+        """Each seed's, if the algorithm has a population."""
         if self._take_census is None:
-            return dict.fromkeys(self.settings.each_seed)
+            return {}
         shared = jax.device_get(self._program.shared)
         return {seed: self._take_census(of_seed(shared, index)) for index, seed in enumerate(self.settings.each_seed)}
 

@@ -72,7 +72,7 @@ def _principal_axes(centred: np.ndarray) -> np.ndarray:
 
 
 def _read(folders: Sequence[Path]) -> Journeys:
-    rows = []
+    rows: list[tuple[int, int, np.ndarray]] = []
     for folder in folders:
         for line in each_line(folder / POSITIONS) if (folder / POSITIONS).is_file() else ():
             try:

@@ -17,7 +17,7 @@ from jaxmarl.files import user_path
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs.folder import METRICS, SWEEP, RunFolder, read_metrics, runs_of_sweep
 
-Trace = dict[int, float]  # one seed's values of one metric, by step
+Trace = dict[float, float]  # one seed's values of one metric, by step or by another count
 Traces = dict[str, list[Trace]]  # by metric, one for each seed
 
 

@@ -55,7 +55,7 @@ def _contact_force(position: Array, agents: Sequence[Body], centre: Array, body:
     apart = position - centre
     distance = length(apart)
     reach = np.array([[agent.size + body.size] for agent in agents], np.float32)
-    strength = CONTACT_FORCE * CONTACT_MARGIN * _softplus((reach - distance) / CONTACT_MARGIN)
+    strength = CONTACT_FORCE * CONTACT_MARGIN * _softplus(jnp.subtract(reach, distance) / CONTACT_MARGIN)
     # Bodies at one point have no direction to part in, so they feel no force, and neither does a body from itself.
     return apart * (strength / jnp.maximum(distance, 1e-18))[:, None]
 

@@ -18,7 +18,7 @@ Embed = Callable[[Array], Array]  # from journeys, [..., features], to entries, 
 class Memory(NamedTuple):
     journeys: Array  # [B, k, features], oldest first
     present: Array  # bool [B, k]
-    before: tuple[Array, Array] | None  # [B, width] each: the LSTM's cell and output, from all the earlier journeys
+    before: Any  # the LSTM's cell and output after all the earlier journeys, [B, width] each; or None
 
 
 def init_lstm(key: Array, width: int) -> Any:

@@ -13,7 +13,7 @@ NAMES = ("alice_start", "alice_end", "bob_end")
 
 class Log(NamedTuple):
     places: Array  # [room, 3, features]
-    count: Array  # int []: of journeys, whether or not there was room
+    offered: Array  # int []: journeys, whether or not there was room
 
 
 def empty(room: int, features: int) -> Log:
@@ -25,9 +25,9 @@ def added(log: Log, journeys: Journeys, axis_name: str | None) -> Log:
         return log
     places = jnp.stack([journeys.start, journeys.end, journeys.bob_end], axis=1)[: len(log.places)]
     places = places if axis_name is None else lax.all_gather(places, axis_name, tiled=True)
-    return Log(log.places.at[log.count + jnp.arange(len(places))].set(places, mode="drop"), log.count + len(places))
+    return Log(log.places.at[log.offered + jnp.arange(len(places))].set(places, mode="drop"), log.offered + len(places))
 
 
 def records(log: Log) -> dict[str, Any]:
     columns = dict(zip(NAMES, log.places.swapaxes(0, 1), strict=True))
-    return {"positions": Records(columns, jnp.arange(len(log.places)) < log.count)} if len(log.places) else {}
+    return {"positions": Records(columns, jnp.arange(len(log.places)) < log.offered)} if len(log.places) else {}

@@ -57,7 +57,8 @@ def init_agents(key: Array, features: int, action_names: tuple[str, ...], config
     }
     params = jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, len(config.members)))
     sure = np.array([[agent.plays == name for name in action_names] for agent in config.members])
-    params["second"] = {"kernel": params["second"]["kernel"] * ~sure.any(1)[:, None, None], "bias": CERTAINTY * sure}
+    is_open = np.array([agent.plays is None for agent in config.members])[:, None, None]
+    params["second"] = {"kernel": params["second"]["kernel"] * is_open, "bias": CERTAINTY * sure}
     params = jax.tree.map(jnp.float32, params)
     nothing = Pending(jnp.zeros(len(sure), jnp.int32), jnp.zeros(len(sure)), jax.tree.map(jnp.zeros_like, params))
     return Agents(params, jax.vmap(lambda own: optimizers.init(own, config))(params), nothing)
@@ -99,12 +100,12 @@ def learn(
         return optimizers.apply(params, optimizer, gradient, replace(config, lr=lambda _: rate), steps)
 
     before = agents.params, agents.optimizer
-    after = lax.cond(
+    params, optimizer = lax.cond(
         is_due.any(),
         lambda: select(is_due, jax.vmap(step_one)(*before, pending, _rates(config, steps)), before),
         lambda: before,
     )
-    return Agents(*after, select(is_due | frozen, jax.tree.map(jnp.zeros_like, pending), pending))
+    return Agents(params, optimizer, select(is_due | frozen, jax.tree.map(jnp.zeros_like, pending), pending))
 
 
 def sums(params: Any, games: Games) -> Pending:

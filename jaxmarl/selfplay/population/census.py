@@ -97,8 +97,11 @@ def exploitability(first: Array, second: Array, payoffs: Array) -> Array:
 
     `first` and `second` are its probabilities in each seat, [..., N], and `payoffs` is [N, N, 2].
     """
-    replies = second @ payoffs[..., 0].T, first @ payoffs[..., 1]
-    return sum(each.max(-1) - (each * own).sum(-1) for each, own in zip(replies, (first, second), strict=True)) / 2
+
+    def gain(own: Array, replies: Array) -> Array:
+        return replies.max(-1) - (own * replies).sum(-1)
+
+    return (gain(first, second @ payoffs[..., 0].T) + gain(second, first @ payoffs[..., 1])) / 2
 
 
 def _measure(env: Environment, params: Any) -> tuple[Array, ...]:
@@ -114,5 +117,5 @@ def _measure(env: Environment, params: Any) -> tuple[Array, ...]:
     probs = jax.lax.map(in_seat, jnp.arange(2))  # [seat, draw, A, N]; one program, so that equal seats come out equal
     cross_play = jnp.einsum("dia,abs,djb->sij", probs[0], payoffs, probs[1]) / DRAWS
     mixed = jnp.concatenate([probs, probs.mean(2, keepdims=True)], axis=2)
-    seeing, blind = exploitability(*mixed, payoffs).mean(0), exploitability(*mixed.mean(1), payoffs)
-    return probs.mean(1), cross_play, seeing, blind
+    seeing, blind = (exploitability(seats[0], seats[1], payoffs) for seats in (mixed, mixed.mean(1)))
+    return probs.mean(1), cross_play, seeing.mean(0), blind

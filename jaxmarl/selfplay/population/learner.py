@@ -132,8 +132,8 @@ class _Population:
         """The agents' games and log-probabilities; and the actions and rewards by seat, [K, M, 2]."""
         (count, size), seats = tables.rolls.shape, tables.seats.reshape(len(tables.seats), -1)
         rounds = jnp.arange(count)[:, None]
-        seat_of = jnp.full((count, size), NOBODY).at[rounds, jnp.where(seats == NOBODY, size, seats)]
-        seat_of = seat_of.set(jnp.arange(seats.shape[1]), mode="drop")
+        sitting = rounds, jnp.where(seats == NOBODY, size, seats)
+        seat_of = jnp.full((count, size), NOBODY).at[sitting].set(jnp.arange(seats.shape[1]), mode="drop")
 
         def by_agent(by_seat: Array) -> Array:
             return by_seat.reshape(count, -1, *by_seat.shape[3:])[rounds, seat_of]
@@ -145,7 +145,7 @@ class _Population:
         action = chosen[rounds, seats].reshape(tables.seats.shape)
         reward = jax.vmap(jax.vmap(self.env.step))(tables.state, action, tables.keys)[1].reward
         reward = jnp.where(tables.inverted[..., None], reward[..., :1], reward)
-        return Games(seen, mask, chosen, by_agent(reward), seat_of != NOBODY), log_probs, (action, reward)
+        return Games(seen, mask, chosen, by_agent(reward), seat_of >= 0), log_probs, (action, reward)
 
     def _records(self, tables: Tables, action: Array, reward: Array) -> Records:
         columns = {"agents": tables.seats, "noise": tables.state, "actions": action, "rewards": reward}
