@@ -1,5 +1,5 @@
 # Sodhani and Pahuja's (2018) settings for MazeBase, without self-play.
-steps: 2.2e7 # about 550,000 episodes
+steps: 2e7 # a little over 500,000 episodes
 algo: {name: reinforce, batch_size: 256}
 env: {name: lightkey}
 log: {every: 200_000}

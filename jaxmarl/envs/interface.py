@@ -34,7 +34,7 @@ class TimeStep(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """How a flat observation folds into a map, [width, height, planes]."""
+    """How a flat observation of zeros and ones folds into a map, [width, height, planes]."""
 
     shape: tuple[int, int, int]
     player: int  # the plane that marks the player's cell

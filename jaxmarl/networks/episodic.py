@@ -7,7 +7,7 @@ weights are taken once, as a `Context`.
 from typing import NamedTuple
 
 import jax
-from jax import Array
+from jax import Array, lax
 
 from jaxmarl.networks import layers
 from jaxmarl.networks.agents import Depth
@@ -74,7 +74,12 @@ def _known_product(kernel: Array, x: Array, known: Array) -> Array:
     return known
 
 
-_known_product.defvjp(lambda kernel, x, known: (known, x), lambda x, cotangent: (x.T @ cotangent, None, None))
+def _pull_back(x: Array, cotangent: Array) -> tuple[Array, None, None]:
+    # With the wide side last, a CPU multiplies twice as fast. The barrier keeps the compiler from turning it back.
+    return lax.optimization_barrier(cotangent.T @ x).T, None, None
+
+
+_known_product.defvjp(lambda kernel, x, known: (known, x), _pull_back)
 
 
 def _head(layer: Weights, x: Array, more: Array | None) -> Array:

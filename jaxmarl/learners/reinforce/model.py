@@ -48,7 +48,8 @@ class Model:
         def choose(features: Array) -> tuple[Array, Any]:
             inputs = self.inputs(features)
             product = episodic.product(params, inputs)
-            return episodic.outputs(params, product, context)[0], (inputs, product)
+            kept = inputs > 0 if self.spec.grid and not self.spec.feature_scales else inputs  # a quarter of the bytes
+            return episodic.outputs(params, product, context)[0], (kept, product)
 
         return choose
 
@@ -63,8 +64,8 @@ class Model:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""
 
         def of_rows(learned: tuple[Any, Context], kept: Any, rows: Array) -> tuple[Array, Array | None]:
-            params, context = learned
-            product = episodic.product(params, *rows_at(kept, rows))
+            (params, context), (inputs, known) = learned, rows_at(kept, rows)
+            product = episodic.product(params, jnp.float32(inputs), known)
             return episodic.outputs(params, product, rows_at(context, rows % count))
 
         def network(params: Any, kept: Any) -> tuple[Array, Array | None]:
