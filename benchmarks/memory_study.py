@@ -78,8 +78,10 @@ class Curve(NamedTuple):
 
     def mean_before(self, episodes, window):
         """The mean return of that `window` of episodes, or NaN past the end of the run."""
-        ends = (np.interp(count, self.episodes, self.earned, right=np.nan) for count in (episodes, episodes - window))
-        return (next(ends) - next(ends)) / window
+        return (self.earned_by(episodes) - self.earned_by(episodes - window)) / window
+
+    def earned_by(self, episodes):
+        return np.interp(episodes, self.episodes, self.earned, right=np.nan)
 
     def passes(self, bar):
         """The first count of episodes, in thousands, at which the last 10,000 average `bar`; or NaN."""
@@ -112,6 +114,7 @@ def report(root, name, seeds):
     flat = projected_journeys(folders, logs, task.marks[-1])
     results = {}
     print(f"\n| {name} | {' | '.join(f'{mark:,}' for mark in task.marks)} | Passes {BAR:g}, thousands | Distance |")
+    print("|---" * (len(task.marks) + 3) + "|")
     for method in METHODS:
         returns = {mark: [log.mean_before(mark, task.window) for log in logs[method]] for mark in task.marks}
         passes = [log.passes(BAR) for log in logs[method]] if name == "lightkey" else []

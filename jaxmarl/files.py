@@ -179,7 +179,7 @@ def _check_commas(items: list[yaml.Node]) -> None:
     """`[0,5]` is two numbers. But `[0,001]` is not, nor is it beside commas that do have a space."""
     numbers = [item for item in items if isinstance(item, yaml.ScalarNode) and re.match(r"[-+]?\d", item.value)]
     tight = [(a, b) for a, b in pairwise(numbers) if b.start_mark.index == a.end_mark.index + 1]
-    for a, b in tight:
+    for a, b in (pair for pair in tight if pair[1].value[0].isdigit()):  # no decimals begin with a sign
         if re.match(r"0\d", b.value) or (len(tight) < len(numbers) - 1 and "." not in a.value + b.value):
             raise _problem(f"'{a.value},{b.value}' has a comma; write numbers like 0.5 or 25_000", a.start_mark)
 

@@ -55,7 +55,7 @@ Natural = Annotated[Whole, Field(ge=0)]
 Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
-Name = Annotated[str, BeforeValidator(lower_case)]
+Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else lower_case(value))]
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value), Field(min_length=1)]
 Label = Annotated[str, BeforeValidator(_label)]  # a name that the user makes up
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])  # marks a tuple

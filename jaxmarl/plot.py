@@ -79,7 +79,7 @@ def _draw_curves(paths: Sequence[Path], request: Request, out: Path) -> None:
     if not names:
         raise InputError("These runs have logged nothing yet. Let them train for longer, or lower log.every.")
     asked = [name for each in request.metrics or () for name in each.split(",")]
-    metrics = series.matching(asked, names) if asked else curves.overview(runs)
+    metrics = series.matching(asked, names) if asked else curves.overview(runs, request.window)
     style = series.Style(request.smooth, request.window, request.last, request.band, request.x)
     summaries = series.summarised(runs, metrics, style)
     pictures.save(lambda: curves.figure(summaries, metrics, style), out)

@@ -53,6 +53,12 @@ def _payoff(value: Any) -> float:
     return float(value)
 
 
+def _names(names: Any) -> Any:
+    if not isinstance(names, list | tuple) or any(isinstance(name, list | tuple) for name in names):
+        raise ValueError("it is one list of names that serves both players, as in [up or left, down or right]")
+    return names
+
+
 @options
 class MatrixGame(Environment):
     """Both players see the same noise, which says nothing of the game but lets them correlate. The state is that noise.
@@ -62,7 +68,7 @@ class MatrixGame(Environment):
 
     # [first's action][second's]: a pair of payoffs, or the first's alone in a zero-sum game
     payoff: Annotated[tuple[tuple[Any, ...], ...], BeforeValidator(_table)] = ROCK_PAPER_SCISSORS
-    actions: tuple[Label, ...] | None = None  # their names
+    actions: Annotated[tuple[Label, ...], BeforeValidator(_names)] | None = None
     noise_dim: Annotated[Natural, Field(le=256)] = 10
 
     def __post_init__(self) -> None:
@@ -105,7 +111,8 @@ class MatrixGame(Environment):
         def always(action: int) -> Script:
             return Script(lambda memory, state, key: (memory, jnp.full(2, action)))
 
-        return {**super().scripts, **{name: always(action) for action, name in enumerate(self.action_names)}}
+        in_both_seats = self.action_names[: min(self.payoffs.shape[:2])]
+        return {**super().scripts, **{name: always(action) for action, name in enumerate(in_both_seats)}}
 
     def reset(self, key: Array, params: None = None) -> tuple[Array, Observation]:
         noise = normals(key, self.noise_dim) if self.noise_dim else jnp.zeros(1)

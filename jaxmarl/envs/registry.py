@@ -63,6 +63,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, game if game in GAMES else "arena"))))
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
+    if base == "matrix":
+        raise InputError("A matrix game needs its table. Use env=rps, or give a YAML file with a payoff as env=.")
     if base not in names_in(SCENARIOS):
         raise unknown("environment", base, names_in(SCENARIOS))
     return base, changes

@@ -10,7 +10,7 @@ from jax import Array, lax
 from jaxmarl.arrays import select
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.interface import Mean, Metrics, with_running_totals
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -40,9 +40,7 @@ class Played(NamedTuple):
     @property
     def metrics(self) -> Metrics:
         figures = {"return": self.episodes.reward.sum(0), "length": self.episodes.length, **self.info}
-        means = {f"episode/{name}": Mean.of(values) for name, values in figures.items()}
-        count = Mean.of(jnp.ones_like(self.episodes.length))
-        return means | {"so_far/return": means["episode/return"], "total/episodes": count}
+        return with_running_totals({f"episode/{name}": Mean.of(values) for name, values in figures.items()})
 
 
 def starts(env: Environment, key: Array, count: int) -> Any:

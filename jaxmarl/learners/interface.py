@@ -41,6 +41,12 @@ class Mean(NamedTuple):
 Metrics = dict[str, Mean]
 
 
+def with_running_totals(metrics: Metrics) -> Metrics:
+    """And the count and the mean return of the run's episodes."""
+    returns = metrics["episode/return"]
+    return metrics | {"so_far/return": returns, "total/episodes": Mean(returns.weight, returns.weight)}
+
+
 class Records(NamedTuple):
     """Rows, the same on every device, that the runner appends to a file of their own."""
 

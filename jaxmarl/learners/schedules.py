@@ -56,7 +56,7 @@ def spanning(settings: Any, steps: int) -> Any:
         return {"steps": steps, **settings} if any(map(_is_pair_of_values, settings.values())) else settings
     if isinstance(settings, Mapping):
         return {key: spanning(value, steps) for key, value in settings.items()}
-    return settings
+    return [spanning(each, steps) for each in settings] if isinstance(settings, list) else settings
 
 
 def _is_pair_of_values(points: Any) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, Spec, any_action
 from jaxmarl.learners import requirements, rollout
-from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount, with_running_totals
 from jaxmarl.options import Count, options
 
 
@@ -42,7 +42,11 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
 
     def step(shared: Shared, games: rollout.Games, key: Array, iteration: Array) -> tuple[Shared, Any, Metrics]:
         games, _, metrics = play(games, jax.random.fold_in(key, iteration))
-        return Shared(shared.steps.plus(steps_per_iteration)), games, total_over_devices(metrics, axis_name)
+        return (
+            Shared(shared.steps.plus(steps_per_iteration)),
+            games,
+            total_over_devices(with_running_totals(metrics), axis_name),
+        )
 
     def sample(shared: Shared, games: rollout.Games, key: Array) -> Any:
         return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), play(games, key)[1])

@@ -7,7 +7,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from jaxmarl.envs import Environment, Versus, registry
+from jaxmarl.envs import Environment, Goal, Versus, registry
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.learners import Learner, schedules
 from jaxmarl.learners.requirements import UnsuitedError
@@ -47,6 +47,11 @@ class Config:
     def algorithm(self) -> Algorithm:
         return ALGORITHMS[self.algo_name]
 
+    @property
+    def goal(self) -> Goal | None:
+        """The rule by which the training episodes are judged, if there is one."""
+        return self.game.solved_at if self.algorithm.plays_the_task(self.algo) else None
+
     def learner(self, axis_name: str | None = None) -> Learner:
         return self.algorithm.make(self.env, self.algo, axis_name)
 
@@ -54,6 +59,11 @@ class Config:
         try:
             self.algo.check(self.env.spec, devices)
         except UnsuitedError as error:
+            if self.opponent and self.algorithm.census and self.game.spec.max_steps == 1:
+                raise InputError(
+                    "A population plays itself. Leave out env.opponent, or put the opponent among its agents, as in "
+                    "algo.agents=[{name:rocky,plays:rock,frozen:true},learner]"
+                ) from None
             raise UnsuitedError(error.reason, error.instead, shlex.quote(self.env_name)) from None
 
     def check_plays_either_side(self) -> None:
@@ -206,6 +216,8 @@ def _name(settings: Mapping[str, Any], section: str) -> str:
         # A misspelt `algo` or `env` is the likelier cause.
         others = {key: value for key, value in settings.items() if key not in (*SECTIONS, "format_version")}
         build(RunSettings, others, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))
+        if isinstance(values, Mapping) and "payoff" in values:
+            raise InputError("No env= is given. A payoff table changes rps, so add env=rps, or name: rps under env.")
         raise InputError(f"No {section}= is given. Name an algorithm and an environment, as in: algo=ppo env=arena")
     name = str(values["name"])
     if section == "algo":

@@ -65,8 +65,9 @@ def checked_learner(config: Config, device_count: int) -> Learner:
         )
     if settings.stop.target is not None:
         build(Stopping, {"target": settings.stop.target, "metric": stop_metric(config)}, "stop.")
-    if settings.stop.solved and config.game.solved_at is None:
-        raise InputError(f"{config.env_name} has no rule for being solved. Use stop.target in place of stop.solved.")
+    if settings.stop.solved and config.goal is None:
+        cause = "is not played in this training" if config.game.solved_at else "has no rule for being solved"
+        raise InputError(f"{config.env_name} {cause}. Use stop.target in place of stop.solved.")
     return learner
 
 

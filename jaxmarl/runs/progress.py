@@ -66,10 +66,7 @@ class Progress:
         for seed, window in zip(seeds, self.windows, strict=False):
             if goal and (mean := window.mean(goal)) is not None:
                 each[seed] |= {f"window/{goal.figure}": mean, "window/episodes": window.episodes}
-        for name in dict.fromkeys(name for figures in each.values() for name in figures):
-            line[name] = float(np.mean([figures[name] for figures in each.values() if name in figures]))
-        if len(seeds) > 1:
-            line |= {f"seed/{seed}/{name}": value for seed, figures in each.items() for name, value in figures.items()}
+        line |= over_seeds(each)
         self.unlogged = {name: sums for name, sums in self.unlogged.items() if name.startswith((SO_FAR, TOTAL))}
         self.logged_step, self.logged_train_seconds = step, self.seconds["train"]
         return line
@@ -84,3 +81,12 @@ class Progress:
             own = result["seeds"][str(seed)] if "seeds" in result else result
             figures |= {f"eval/{opponent}/{name}": own[name] for name in ("episodes", *own["interval"])}
         return figures
+
+
+def over_seeds(each: Mapping[int, Mapping[str, float]]) -> dict[str, float]:
+    """The figures of a line: their means, and if there are several seeds, each one's."""
+    names = dict.fromkeys(name for figures in each.values() for name in figures)
+    line = {name: float(np.mean([figures[name] for figures in each.values() if name in figures])) for name in names}
+    if len(each) > 1:
+        line |= {f"seed/{seed}/{name}": value for seed, figures in each.items() for name, value in figures.items()}
+    return line

@@ -25,7 +25,7 @@ from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, METRICS, TARGET, TIME_LIM
 from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan, memory_settings
 from jaxmarl.runs.program import MAX_CHUNK, Program, of_seed
-from jaxmarl.runs.progress import Progress
+from jaxmarl.runs.progress import Progress, over_seeds
 from jaxmarl.runs.settings import FORMAT_VERSION
 from jaxmarl.runs.signals import stop_requests
 from jaxmarl.selfplay.population import Census
@@ -44,7 +44,7 @@ class Run:
         self.plan, self.settings, self._began = plan, plan.config.run, began
         self._leads, self._is_new = cluster.is_leader(), not resume
         self.folder = open_folder(plan.config, resume)
-        self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.game.solved_at
+        self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.goal
         self._earlier_seconds, self._saved_step = 0.0, 0
         self._trackers: list[trackers.Tracker] = []
         census = plan.config.algorithm.census
@@ -103,6 +103,8 @@ class Run:
                 checkpoints.pin(self.folder.checkpoints / str(step))
             history = self.folder.rewind(self._saved_step)
             self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
+        if self._take_census and not self._saved_step:  # so that the strategies' paths begin where they did
+            self._write({"step": 0, **over_seeds({seed: each.figures() for seed, each in self._censuses().items()})})
 
     def _loop(self) -> str:
         """Returns how the run ended."""
@@ -226,7 +228,9 @@ class Run:
         self._read_clock()
         figures: dict[int, dict[str, float]] = {seed: {} for seed in self.settings.each_seed}
         figures |= {seed: census.figures() for seed, census in self._censuses().items()}
-        line = self._progress.take_line(self._program.steps, figures, results, self._goal)
+        self._write(self._progress.take_line(self._program.steps, figures, results, self._goal))
+
+    def _write(self, line: dict[str, Any]) -> None:
         if self._leads:
             self.folder.append(METRICS, [line])
         for tracker in self._trackers:

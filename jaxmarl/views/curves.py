@@ -39,9 +39,12 @@ MAX_PANELS = 60
 COLUMNS = 3
 
 
-def overview(runs: Mapping[str, Traces]) -> list[str]:
+def overview(runs: Mapping[str, Traces], fewest_points: int = 1) -> list[str]:
     """The few metrics that tell how the runs went. The return of a zero-sum self-play game is not one."""
-    names = metric_names(runs)
+    points = {
+        name: min(len(each) for run in runs.values() for each in run.get(name, ())) for name in metric_names(runs)
+    }
+    names = [name for name, count in points.items() if count >= fewest_points] or list(points)
     if not any(any(trace.values()) for traces in runs.values() for trace in traces.get("episode/return", [])):
         names = [name for name in names if name != "episode/return"] or names
     for telltale, patterns in (("alice/time", ALICE_AND_BOB), ("exploitability", POPULATION)):

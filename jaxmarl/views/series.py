@@ -172,7 +172,7 @@ def _clocks(label: str, traces: Traces, x: str, seeds: int) -> list[Trace]:
     if any(np.any(np.diff([trace[step] for step in sorted(trace)]) < 0) for trace in traces[x]):
         raise InputError(f"In {label}, {x} falls as well as rises. For x, name a count such as total/episodes.")
     if len(traces[x]) not in (1, seeds):
-        raise InputError(f"In {label}, not every seed has logged each metric and {x}. Name other metrics.")
+        raise InputError(f"In {label}, some of these metrics are not logged for each seed, as {x} is. Name others.")
     return traces[x] * (seeds // len(traces[x]))
 
 

@@ -19,7 +19,7 @@ from jaxmarl.runs.settings import Seed
 
 LEAVE = ("q", "quit", "exit")
 
-Opponent = Callable[[Any, Observation, Array], Array]  # (state, obs, key) -> an action for every player
+Opponent = Callable[[Any, Observation, Array], Array]  # (state, obs, key) -> the second player's action
 
 
 @options
@@ -63,12 +63,14 @@ def _game(request: Request) -> tuple[Environment, Opponent | None]:
         env = policy.env.env if isinstance(policy.env, Versus) else policy.env
         if not _is_one_move(env):
             raise InputError(f"{request.run} did not learn a matrix game. To play its game alone, give env= instead.")
-        return env, lambda state, obs, key: policy(obs, key)
+        if isinstance(policy.env, Versus):  # it has only ever seen its own side
+            return env, lambda state, obs, key: policy(jax.tree.map(lambda leaf: leaf[1:], obs), key)[0]
+        return env, lambda state, obs, key: policy(obs, key)[1]
     settings = dict(request.env or {})
     env = registry.make(settings.pop("name"), **settings)
     game, script = (env.env, env.opponent) if isinstance(env, Versus) else (env, "random")
     if _is_one_move(game):
-        return game, lambda state, obs, key: game.scripts[script].act((), state, key)[1]
+        return game, lambda state, obs, key: game.scripts[script].act((), state, key)[1][1]
     if env.spec.action.shape != (1,) or env.spec.continuous:
         raise InputError("play needs one player with discrete actions, or a matrix game. Try env=lightkey or env=rps.")
     return env, None
@@ -85,7 +87,7 @@ def _episode(env: Environment, reset: Any, step: Any, opponent: Opponent | None,
         their_key, step_key = jax.random.split(jax.random.fold_in(key, time))
         action = [_ask(env.action_names, np.flatnonzero(obs.mask[0]).tolist())]
         if opponent:
-            action.append(int(opponent(state, obs, their_key)[1]))
+            action.append(int(opponent(state, obs, their_key)))
             say("You played {}, and your opponent {}.".format(*(env.action_names[each] for each in action)))
         state, timestep = step(state, jnp.array(action), step_key)
         obs, earned = timestep.obs, earned + float(timestep.reward[0])
@@ -104,12 +106,16 @@ def _show(env: Environment, state: Any) -> None:
 
 def _ask(names: Sequence[str], legal: Sequence[int]) -> int:
     """A legal action. Raises `EOFError` when the person leaves."""
-    answers = {lower_case(names[action]): action for action in legal} | {str(action): action for action in legal}
-    say("  ".join(f"{action}: {names[action]}" for action in legal))
+    answers = {lower_case(names[action]): action for action in legal}
+    if any(name.isdecimal() for name in answers):  # a second set of numbers would be mistaken for these
+        say("  ".join(answers))
+    else:
+        answers |= {str(action): action for action in legal}
+        say("  ".join(f"{action}: {names[action]}" for action in legal))
     while True:
         answer = lower_case(input("> ").lstrip("\N{BYTE ORDER MARK}"))
         if answer in answers:
             return answers[answer]
         if answer in LEAVE:
             raise EOFError
-        say(f"That is not one of the actions. Type a number from {legal[0]} to {legal[-1]}, a name, or q to leave.")
+        say("That is not one of the actions. Type one of the numbers or names above, or q to leave.")

@@ -40,6 +40,12 @@ def test_a_file_gives_any_table_and_unequal_seats_are_shown():
     assert obs.mask.tolist() == [[True, True, False], [True, True, True]]
     assert env.step(state, [1, 1], KEY)[1].reward.tolist() == [1, 10]
     assert env.step(state, [0, 2], KEY)[1].reward.tolist() == [2, -2]
+    assert list(env.scripts) == ["random", "0", "1"]
+
+
+def test_a_table_may_be_typed_in_aligned_columns():
+    Path("game.yaml").write_text("payoff:\n  - [ 0,-1, 1]\n  - [ 1, 0,-1]\n  - [-1, 1, 0]\n")
+    assert jaxmarl.make("game.yaml") == jaxmarl.make("rps")
 
 
 def test_each_action_is_an_opponent():
@@ -59,6 +65,7 @@ def test_each_action_is_an_opponent():
         ({"payoff": [[0, "nan"], [1, 0]]}, "a payoff is a number"),
         ({"actions": ["heads", "tails"]}, "payoff is 3 x 3, but actions has 2 names"),
         ({"actions": ["a", "b", "random"]}, "'random' is already taken"),
+        ({"actions": [["a", "b", "c"], ["d", "e", "f"]]}, "one list of names"),
         ({"actions": [True, False, "maybe"]}, "in quotes"),
     ],
 )

@@ -5,10 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+from helpers import TINY, metrics, summary
 from jax.flatten_util import ravel_pytree
 
 import jaxmarl
-from jaxmarl import InputError
+from jaxmarl import InputError, train
 from jaxmarl.envs import Environment, Spec, TimeStep
 from jaxmarl.envs.interface import alone
 from jaxmarl.options import options
@@ -118,17 +119,17 @@ def two_epochs():
     pair = AliceAndBob(Line(), alice_bob.Config(hidden=4, t_max=8, memory="lstm"), None)
     states, epoch = [jax.jit(pair.init)(jax.random.key(0))], jax.jit(pair.epoch)
     for number in (1, 2):
-        *state, _, metrics = epoch(*states[-1], jax.random.key(number))
+        *state, _, figures = epoch(*states[-1], jax.random.key(number))
         states.append(state)
-    return [shared for shared, _ in states], metrics
+    return [shared for shared, _ in states], figures
 
 
 def test_an_epoch_has_one_update_of_alice_and_five_of_bob():
-    (_, first, second), metrics = two_epochs()
+    (_, first, second), figures = two_epochs()
     assert [optax.tree.get(first.optimizer[name], "count") for name in ("alice", "bob")] == [1, 5]
-    assert (metrics["total/self_play_episodes"].total, metrics["total/episodes"].total) == (10, 40)
-    assert second.surplus - first.surplus == metrics["alice/time"].total + metrics["bob/time"].total + 40
-    assert metrics["episode/return"].value == 7
+    assert (figures["total/self_play_episodes"].total, figures["total/episodes"].total) == (10, 40)
+    assert second.surplus - first.surplus == figures["alice/time"].total + figures["bob/time"].total + 40
+    assert figures["episode/return"].value == 7
 
 
 def test_the_lstm_learns_once_there_is_a_journey_to_read():
@@ -156,3 +157,17 @@ def test_a_game_of_your_own_needs_a_tolerance():
     with pytest.raises(InputError, match=r"Give algo\.tolerance"):
         alice_bob.make(Line(tolerance=None), alice_bob.Config())
     assert alice_bob.make(Line(tolerance=None), alice_bob.Config(tolerance=1)).steps_per_iteration == 10 * (80 + 4 * 3)
+
+
+@pytest.mark.slow
+def test_self_play_alone_is_not_judged_by_the_tasks_rule_and_totals_run_on():
+    settings = [f"config={TINY / 'alice_bob.yaml'}", "algo.target_ratio=0", "devices=1", "run_dir=a"]
+    with pytest.raises(InputError, match="cartpole is not played in this training"):
+        train.main([*settings, "stop.solved=true"])
+    train.main(settings)
+    assert "solved" not in summary("a")
+    lines = metrics("a")
+    counts = np.diff([0, *(line["total/self_play_episodes"] for line in lines)])
+    assert lines[-1]["so_far/bob/return"] == pytest.approx(
+        np.average([line["bob/return"] for line in lines], 0, counts)
+    )

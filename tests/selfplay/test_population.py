@@ -74,6 +74,28 @@ def test_each_agent_steps_as_it_would_alone_with_optax():
         np.testing.assert_allclose(after.pending_loss[index], expected, rtol=1e-4)
 
 
+def test_only_an_agent_that_never_learns_is_sure_of_its_action():
+    thaws = {"step": [[0, True], [9, False]]}
+    agents = [{"name": name, "plays": "paper", "frozen": frozen} for name, frozen in (("a", True), ("b", thaws))]
+    probs = jax.nn.softmax(population.logits(members(population.Config(agents=agents)).params, jnp.ones((1, 2, 10))))
+    np.testing.assert_allclose(probs[0, :, PAPER], [1, 0.965], atol=1e-3)
+
+
+def test_agents_without_games_count_for_nothing():
+    agents = [{"name": name, "plays": "rock", "frozen": True} for name in "ab"]
+    config = population.Config(agents=agents, size=4, pairing=[["a", "b"]])
+    learner = population.make(RPS, config)
+    shared, _ = jax.jit(learner.init)(jax.random.key(0))
+    assert population.census(RPS, config)(shared).figures()["exploitability"] == pytest.approx(1)
+    obs = jax.vmap(RPS.reset)(jax.random.split(jax.random.key(0), 50))[1]
+    assert (jax.jit(learner.policy(shared).act)((), obs, jax.random.key(1))[1] == ROCK).all()
+
+
+def test_an_agents_own_schedule_spans_the_run():
+    algo = {"name": "population", "agents": [{"name": "a", "lr": {"linear": [0.1, 0]}}, "b"]}
+    assert compose({"algo": algo, "env": "rps", "steps": 50}).algo.agents[0].lr.points == ((0, 0.1), (50, 0))
+
+
 def test_a_thawed_agent_does_not_learn_from_the_games_of_its_frozen_time():
     config, games = population.Config(size=2, train_every=2), random_games(1, 2)
     learn, start = jax.jit(lambda agents, frozen: population.learn(agents, games, config, frozen)), members(config)
@@ -207,6 +229,7 @@ def test_settings_come_back_as_they_were_saved():
         ({"pairing": [[1, 1]]}, "meets itself"),
         ({"pairing": [0, 1]}, "brackets of their own"),
         ({"pairing": [{"first": 0, "secnd": 1}]}, "Did you mean 'algo.pairing.0.second'"),
+        ({"pairing": []}, "round_robin, random, or a list"),
         ({"pairing": "swiss"}, "round_robin, random, or a list"),
         ({"agents": ["a", "A"]}, "two agents are called 'a'"),
         ({"agents": ["a"]}, "nobody to play"),

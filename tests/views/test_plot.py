@@ -40,6 +40,8 @@ def test_a_trailing_mean_keeps_its_last_window():
     write_run("a", [{"step": x, "x": x} for x in (1, 2, 3, 4)])
     assert [row[2:4] for row in exported("a", "window=2")] == [(2, 1.5), (3, 2.5), (4, 3.5)]
     assert [row[3] for row in exported("a", "window=2", "last=2")] == [2.5, 3.5]
+    write_run("b", [{"step": 1, "loss": 1}, {"step": 2, "loss": 3, "eval/default/return": 0}])
+    assert [row[1:4] for row in exported("b", "window=2")] == [("loss", 2, 2)]
 
 
 def test_a_folder_of_runs_by_episodes_is_cut_to_the_shortest():

@@ -8,7 +8,7 @@ import pytest
 from helpers import DATA, run
 
 import jaxmarl
-from jaxmarl import InputError, play
+from jaxmarl import InputError, play, train
 from jaxmarl.envs.lightkey import Map, State
 
 
@@ -35,6 +35,16 @@ def test_a_person_meets_a_trained_agent_or_a_script(typing):
     assert output.count("You played paper, and your opponent rock.") == 2
     assert output.endswith("3 games, with a mean return of 0.3333.\n")
     assert typing(b"0\nq\n0\n", "env=rps", "env.opponent=paper").endswith("1 game, with a mean return of -1.\n")
+
+
+def test_actions_that_are_named_by_numbers_have_no_others(typing):
+    assert "You played 1, and your opponent 3." in typing(b"1\n", "env=rps", "env.actions=[1,2,3]", "env.opponent=3")
+
+
+@pytest.mark.slow
+def test_a_policy_that_knows_one_side_and_has_memory_is_an_opponent(typing):
+    train.main(["algo=iql", "env=rps", "env.opponent=rock", "steps=1", "devices=1", "eval.episodes=0", "run_dir=a"])
+    assert "You played rock, and your opponent" in typing(b"0\n", "run=a")
 
 
 def test_a_map_is_drawn_with_up_at_the_top():

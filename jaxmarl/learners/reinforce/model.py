@@ -66,11 +66,10 @@ class Model:
         def of_rows(learned: tuple[Any, Context], kept: Any, rows: Array) -> tuple[Array, Array | None]:
             (params, context), (inputs, known) = learned, rows_at(kept, rows)
             product = episodic.product(params, jnp.float32(inputs), known)
-            return episodic.outputs(params, product, rows_at(context, rows % count))
+            return episodic.outputs(params, product, rows_at(context, rows % valid.shape[1]))
 
         def network(params: Any, kept: Any) -> tuple[Array, Array | None]:
             outputs = map_live(of_rows, (params, context_of(params)), merge_axes(kept, 2), valid.ravel())
             return jax.tree.map(lambda leaf: leaf.reshape(*valid.shape, *leaf.shape[1:]), outputs)
 
-        count = valid.shape[1]
         return network

@@ -34,7 +34,9 @@ class Config(reinforce.Config):
         if self.normalize_returns == "episode" and self.self_play_gamma == 1:
             raise ValueError("normalize_returns=episode would erase the rewards of self-play; use batch or none")
         if self.memory == "none" and self.memory_size != Config.memory_size:
-            raise ValueError("memory_size needs a memory; set memory=mean or memory=lstm")
+            raise ValueError(
+                f"memory_size needs a memory; set it back to {Config.memory_size}, or memory to mean or lstm"
+            )
 
     def longest_epoch(self, spec: Spec) -> int:
         """In steps."""

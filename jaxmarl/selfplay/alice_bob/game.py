@@ -53,9 +53,10 @@ def play(env: Environment, alice: Role, bob: Role, state: Any, key: Array, confi
         return has_arrived(seen) | (her_time + time >= config.t_max)
 
     his = episodes.play(env, bob(goal), his_state, his_key, longest, is_done)
-    paid = map(_paid_at_the_end, (hers[0], his[0]), rewards(her_time, his.episodes.length, config.reward_scale))
+    her_reward, his_reward = rewards(her_time, his.episodes.length, config.reward_scale)
+    paid = _paid_at_the_end(hers.episodes, her_reward), _paid_at_the_end(his.episodes, his_reward)
     bob_end = episodes.seen(env, his.state)
-    return Journeys(next(paid), next(paid), start, end, goal, bob_end, has_arrived(bob_end))
+    return Journeys(*paid, start, end, goal, bob_end, has_arrived(bob_end))
 
 
 def _never(seen: Array, time: Array) -> Array:

@@ -16,7 +16,8 @@ from jaxmarl.learners.schedules import value_at
 from jaxmarl.networks import layers
 from jaxmarl.selfplay.population.config import Config
 
-CERTAINTY = 30.0  # the logit of an action that an agent starts out sure of
+# The logit of the action that an agent `plays`. One that is to learn must still try the others.
+CERTAIN, LEANING = 30.0, 4.0
 
 
 class Games(NamedTuple):
@@ -56,11 +57,11 @@ def init_agents(key: Array, features: int, action_names: tuple[str, ...], config
         "second": layers.glorot_layout(config.hidden, len(action_names)),
     }
     params = jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, len(config.members)))
-    sure = np.array([[agent.plays == name for name in action_names] for agent in config.members])
+    favourite = np.array([[agent.plays == name for name in action_names] for agent in config.members])
+    lead = np.array([CERTAIN if agent.frozen is True else LEANING for agent in config.members], np.float32)
     is_open = np.array([agent.plays is None for agent in config.members])[:, None, None]
-    params["second"] = {"kernel": params["second"]["kernel"] * is_open, "bias": CERTAINTY * sure}
-    params = jax.tree.map(jnp.float32, params)
-    nothing = Pending(jnp.zeros(len(sure), jnp.int32), jnp.zeros(len(sure)), jax.tree.map(jnp.zeros_like, params))
+    params["second"] = {"kernel": params["second"]["kernel"] * is_open, "bias": jnp.asarray(lead[:, None] * favourite)}
+    nothing = Pending(jnp.zeros(len(lead), jnp.int32), jnp.zeros(len(lead)), jax.tree.map(jnp.zeros_like, params))
     return Agents(params, jax.vmap(lambda own: optimizers.init(own, config))(params), nothing)
 
 

@@ -26,9 +26,10 @@ class Census:
 
     names: tuple[str, ...]
     action_names: tuple[str, ...]
+    seated: list[int]  # the agents that play
     strategies: np.ndarray  # [seat, A, N]: mean probabilities
     cross_play: np.ndarray  # [seat, first agent, second agent]: that seat's expected payoff
-    exploitability: np.ndarray  # [A + 1]: each agent's, and last that of a uniform draw among them
+    exploitability: np.ndarray  # [A + 1]: each agent's, and last that of a uniform draw among those that play
     blind_exploitability: np.ndarray  # the same, for a response that does not see the noise
     tally: Tally
 
@@ -37,7 +38,7 @@ class Census:
         figures = {
             "exploitability": float(self.exploitability[-1]),
             "blind_exploitability": float(self.blind_exploitability[-1]),
-            "agent_exploitability": float(self.exploitability[:-1].mean()),
+            "agent_exploitability": float(self.exploitability[self.seated].mean()),
         }
         for index, name in enumerate(self.names):
             figures |= {f"strategy/{name}/{action}": share for action, share in self._strategy(index).items()}
@@ -86,9 +87,9 @@ class Census:
 
 def census(env: Environment, config: Config) -> Callable[[Any], Census]:
     """A function from the learner's `shared`, for one seed, to its `Census`."""
-    measure = jax.jit(partial(_measure, env))
+    measure = jax.jit(partial(_measure, env, np.array(config.seated)))
     return lambda shared: Census(
-        config.names, env.action_names, *jax.device_get((*measure(shared.params), shared.tally))
+        config.names, env.action_names, config.seated, *jax.device_get((*measure(shared.params), shared.tally))
     )
 
 
@@ -104,7 +105,7 @@ def exploitability(first: Array, second: Array, payoffs: Array) -> Array:
     return (gain(first, second @ payoffs[..., 0].T) + gain(second, first @ payoffs[..., 1])) / 2
 
 
-def _measure(env: Environment, params: Any) -> tuple[Array, ...]:
+def _measure(env: Environment, seated: np.ndarray, params: Any) -> tuple[Array, ...]:
     key, size = jax.random.key(0), len(params["first"]["bias"])
     state, obs = jax.vmap(env.reset)(jax.random.split(key, DRAWS))
     one_state, moves = jax.tree.map(lambda leaf: leaf[0], state), np.indices((env.spec.actions,) * 2, np.int32)
@@ -116,6 +117,6 @@ def _measure(env: Environment, params: Any) -> tuple[Array, ...]:
 
     probs = jax.lax.map(in_seat, jnp.arange(2))  # [seat, draw, A, N]; one program, so that equal seats come out equal
     cross_play = jnp.einsum("dia,abs,djb->sij", probs[0], payoffs, probs[1]) / DRAWS
-    mixed = jnp.concatenate([probs, probs.mean(2, keepdims=True)], axis=2)
+    mixed = jnp.concatenate([probs, probs[:, :, seated].mean(2, keepdims=True)], axis=2)
     seeing, blind = (exploitability(seats[0], seats[1], payoffs) for seats in (mixed, mixed.mean(1)))
     return probs.mean(1), cross_play, seeing.mean(0), blind

@@ -26,7 +26,7 @@ class Agent:
     train_every: Interval | None = None  # `None` is the population's, as for `lr`
     lr: Scheduled | None = None
     frozen: ScheduledFlag = False
-    plays: Label | None = None  # the action that it starts out all but sure of
+    plays: Label | None = None  # its action, if it is frozen throughout; and otherwise its favourite at the start
 
 
 @options
@@ -52,13 +52,11 @@ def _pair(value: Any) -> Any:
     return value
 
 
-_PAIRS = TypeAdapter(
-    Annotated[tuple[Annotated[Pair, BeforeValidator(_pair)], ...], Field(min_length=1, max_length=1000)]
-)
+_PAIRS = TypeAdapter(Annotated[tuple[Annotated[Pair, BeforeValidator(_pair)], ...], Field(max_length=1000)])
 
 
 def _pairing(value: Any) -> Any:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and value:
         return _PAIRS.validate_python(value)
     if (name := lower_case(str(value)).replace("-", "_")) not in (ROUND_ROBIN, RANDOM):
         raise ValueError(f"it should be {ROUND_ROBIN}, {RANDOM}, or a list of pairs such as [[0, 1], [1, 2]]")
@@ -113,6 +111,13 @@ class Config(OptimizerConfig):
     def intervals(self) -> tuple[int, ...]:
         """Each agent's `train_every`."""
         return tuple(agent.train_every or self.train_every for agent in self.members)
+
+    @property
+    def seated(self) -> list[int]:
+        """The agents that the pairing gives any games."""
+        if isinstance(self.pairing, str):
+            return list(range(len(self.members)))
+        return sorted({self.index_of(name) for pair in self.pairing for name in (pair.first, pair.second)})
 
     def index_of(self, name: str) -> int:
         if name not in self.names:

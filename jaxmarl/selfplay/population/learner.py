@@ -45,8 +45,8 @@ class Tables(NamedTuple):
 def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
     """The learner for `env`. It has nothing `local`, and its `policy` takes the name of an `agent` too."""
     config.check(env.spec, devices=1)
-    for action in {agent.plays for agent in config.agents} - {None, *env.action_names}:
-        raise InputError(f"In algo.agents: {unknown('action', action, env.action_names)}")
+    if strange := [agent.plays for agent in config.agents if agent.plays not in (None, *env.action_names)]:
+        raise InputError(f"In algo.agents: {unknown('action', strange[0], env.action_names)}")
     own = _Population(env, config, axis_name)
     return Learner(own.init, own.step, own.policy, 2 * own.schedule.games, own.sample, own.gradient)
 
@@ -94,11 +94,9 @@ class _Population:
         return Shared(*members, counts, place, shared.steps.plus(2 * schedule.games)), local, metrics
 
     def policy(self, shared: Shared, agent: str | None = None) -> Policy:
-        """That `agent`; or for each move one drawn from the agents that are not frozen throughout, if there are any."""
-        learning = [index for index, each in enumerate(self.config.members) if each.frozen is not True]
-        pool = np.array(
-            (learning or range(len(self.config.members))) if agent is None else [self.config.index_of(agent)]
-        )
+        """That `agent`; or for each move, one drawn from those that learn, or else from those that play."""
+        learning = [index for index in self.config.seated if self.config.members[index].frozen is not True]
+        pool = np.array((learning or self.config.seated) if agent is None else [self.config.index_of(agent)])
 
         def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
             agent_key, action_key = jax.random.split(key)

@@ -36,7 +36,7 @@ class Schedule:
     def together(self) -> int:
         """How many rounds can be played at once, because no update falls between them."""
         seats, _ = self.cycle
-        playing = np.unique(seats[seats != NOBODY])
+        playing = self.config.seated
         if seats.shape[1] * 2 != len(playing) or (seats == NOBODY).any():  # some sit a round out
             return 1
         common = math.gcd(*(self.config.intervals[agent] for agent in playing))
@@ -83,7 +83,8 @@ def in_rounds(pairs: list[tuple[int, int]]) -> list[list[int]]:
     free_from: dict[int, int] = {}
     for index, pair in enumerate(pairs):
         earliest = max(free_from.get(agent, 0) for agent in pair)
-        rounds += [[]] * (earliest == len(rounds))
+        if earliest == len(rounds):
+            rounds.append([])
         rounds[earliest].append(index)
         free_from |= dict.fromkeys(pair, earliest + 1)
     return rounds

@@ -21,8 +21,10 @@ class Tally(NamedTuple):
 
 
 def empty(agents: int, actions: int) -> Tally:
-    counts = (StepCount(*jnp.zeros((2, agents, width), jnp.int32)) for width in (actions, len(OUTCOMES), agents))
-    return Tally(next(counts), next(counts), next(counts), jnp.zeros((agents, agents)))
+    def zeros(width: int) -> StepCount:
+        return StepCount(*jnp.zeros((2, agents, width), jnp.int32))
+
+    return Tally(zeros(actions), zeros(len(OUTCOMES)), zeros(agents), jnp.zeros((agents, agents)))
 
 
 def added(tally: Tally, seats: Array, action: Array, reward: Array, axis_name: str | None = None) -> Tally:

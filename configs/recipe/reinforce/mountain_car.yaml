@@ -1,0 +1,7 @@
+# @package _global_
+# Sodhani and Pahuja's width. It does not learn: until a game is won by chance, every return is the same.
+steps: 2e6
+algo:
+  batch_size: 32
+  hidden: 128
+eval: {batch: 512}
