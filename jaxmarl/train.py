@@ -34,6 +34,7 @@ from typing import Any
 from jaxmarl.options import InputError
 from jaxmarl.runs.command_line import RunError, parse, run_command, say
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, SWEEP, TARGET, TIME_LIMIT, RunFolder
+from jaxmarl.runs.settings import Stopping
 
 __all__: list[str] = []
 
@@ -88,10 +89,10 @@ def _train(overrides: dict[str, Any]) -> None:
                     _draw_curves(run.folder.path)
             raise
     if cluster.is_leader():
-        _report(summary, run.folder.path, "idle" in plan.config.game.scripts)
+        _report(summary, run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
 
 
-def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool) -> None:
+def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool, stop: Stopping) -> None:
     from jaxmarl.runs.display import describe, describe_population, describe_solving
 
     _draw_curves(path)
@@ -106,7 +107,7 @@ def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool) -> Non
     for seed, population in summary.get("population", {}).items():
         say(describe_population(seed, population))
     if summary["status"] == TARGET:
-        never = "stop.target=null" + " stop.solved=false" * ("solved" in summary)
+        never = "stop.target=null" + " stop.solved=false" * stop.solved + " stop.episodes=null" * bool(stop.episodes)
         say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} {never}")
     if summary["status"] in (TIME_LIMIT, INTERRUPTED):
         say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")

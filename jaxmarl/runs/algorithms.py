@@ -20,6 +20,7 @@ class Algorithm(NamedTuple):
     fixed: Mapping[str, Any] = {}  # the settings that its name stands for
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
     plays_the_task: Callable[[Any], bool] = lambda config: True  # in training, by its own rewards
+    counts_episodes: bool = False  # as `total/episodes`
     is_small: bool = False  # see `devices.compiler_options`
     # For a population: (env, config) -> a function from one seed's `shared` to its `Census`
     census: Callable[[Environment, Any], Callable[[Any], population.Census]] | None = None
@@ -48,17 +49,23 @@ ALGORITHMS = {
     "iql": _QMIX._replace(fixed={"mixer": "iql"}),
     "maddpg": _MADDPG,
     "ddpg": _MADDPG._replace(fixed={"mode": "independent"}),
-    "reinforce": Algorithm(reinforce.Config, reinforce.make, "algo.batch_size or env.max_steps"),
+    "reinforce": Algorithm(reinforce.Config, reinforce.make, "algo.batch_size or env.max_steps", counts_episodes=True),
     "alice_bob": Algorithm(
         alice_bob.Config,
         alice_bob.make,
         "algo.batch_size, algo.t_max or algo.memory_size",
+        counts_episodes=True,
         plays_the_task=lambda config: config.target_ratio > 0,
     ),
     "population": Algorithm(
-        population.Config, population.make, "algo.size or algo.rounds", is_small=True, census=population.census
+        population.Config,
+        population.make,
+        "algo.size or algo.rounds",
+        counts_episodes=True,
+        is_small=True,
+        census=population.census,
     ),
-    "random": Algorithm(uniform.Config, uniform.make, "algo.games or algo.rollout_steps"),
+    "random": Algorithm(uniform.Config, uniform.make, "algo.games or algo.rollout_steps", counts_episodes=True),
 }
 
 

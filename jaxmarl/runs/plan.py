@@ -68,6 +68,12 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     if settings.stop.solved and config.goal is None:
         cause = "is not played in this training" if config.game.solved_at else "has no rule for being solved"
         raise InputError(f"{config.env_name} {cause}. Use stop.target in place of stop.solved.")
+    if settings.stop.episodes and not (
+        config.algorithm.counts_episodes and config.algorithm.plays_the_task(config.algo)
+    ):
+        raise InputError(
+            f"With these settings {config.algo_name} counts no episodes. Use steps= in place of stop.episodes."
+        )
     return learner
 
 

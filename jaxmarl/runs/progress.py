@@ -33,6 +33,11 @@ class Progress:
     def __post_init__(self) -> None:
         self.windows = [Window(**each) if isinstance(each, dict) else each for each in self.windows]
 
+    @property
+    def episodes(self) -> float:
+        """Those of the seed that has played fewest, if the learner counts them."""
+        return min(self.unlogged.get(f"{TOTAL}episodes", [[0]])[0])
+
     def add(self, metrics: Metrics) -> None:
         """Count one iteration."""
         self.iteration += 1

@@ -114,7 +114,7 @@ class Run:
             self._heed_signals()
             status = TIME_LIMIT if self._out_of_time() else None
             # Only where a chunk must end anyway, so that the clock has no say in the last step.
-            status = TARGET if settings.stop.solved and self._due(settings.log.every) and self._is_solved() else status
+            status = TARGET if self._due(settings.log.every) and self._has_done_enough() else status
             status = COMPLETE if self._program.steps >= self.plan.total_steps else status
             if status or self._due(settings.checkpoint.every) or self._is_pinned():
                 self._save()
@@ -214,6 +214,10 @@ class Run:
     def _reaches_target(self, results: Results) -> bool:
         target = self.settings.stop.target
         return bool(results) and target is not None and next(iter(results.values()))[self.plan.stop_metric] >= target
+
+    def _has_done_enough(self) -> bool:
+        stop = self.settings.stop
+        return (stop.solved and self._is_solved()) or bool(stop.episodes and self._progress.episodes >= stop.episodes)
 
     def _is_solved(self) -> bool:
         return bool(self._progress.windows) and all(window.solved for window in self._progress.windows)

@@ -60,6 +60,7 @@ class Stopping:
     target: Real | None = None  # for `metric`, in an evaluation against the first opponent
     metric: Name | None = None  # by default the first that the game has of score, win_rate and return
     solved: bool = False  # once every seed has met the task's own rule for that
+    episodes: Count | None = None  # once every seed has played so many
 
     def __post_init__(self) -> None:
         if self.target is not None and (self.metric or "").endswith("_rate") and not 0 <= self.target <= 1:

@@ -6,10 +6,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import trained
+from helpers import TINY, metrics, summary, trained
 
 import jaxmarl
-from jaxmarl import InputError
+from jaxmarl import InputError, train
 from jaxmarl.envs import Environment, Spec, TimeStep
 from jaxmarl.envs.interface import alone
 from jaxmarl.learners import episodes, reinforce, uniform
@@ -85,8 +85,8 @@ def test_equal_returns_standardise_to_zero():
 )
 def test_the_loss_is_a_mean_over_episodes(settings, expected):
     twice = jax.tree.map(lambda leaf: jnp.repeat(leaf, 2, axis=1), (TABLE, EPISODE))
-    loss, metrics = reinforce.loss(twice[0], read_table, twice[1], reinforce.Config(gamma=0.5, **settings))
-    assert (loss, metrics["loss"].value) == pytest.approx((expected, expected), abs=1e-5)
+    loss, figures = reinforce.loss(twice[0], read_table, twice[1], reinforce.Config(gamma=0.5, **settings))
+    assert (loss, figures["loss"].value) == pytest.approx((expected, expected), abs=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,8 @@ def test_an_episode_holds_its_last_reward_and_nothing_after():
 
 def test_a_bandit_is_learned_and_only_real_steps_count():
     learner = reinforce.make(Corridor(length=3), reinforce.Config(batch_size=8, hidden=4, lr=0.05, gamma=0))
-    shared, _, metrics = trained(learner, 30)
-    lengths = metrics["episode/length"]
+    shared, _, figures = trained(learner, 30)
+    lengths = figures["episode/length"]
     assert lengths.value[0] > 1.3
     assert lengths.value[-1] < 1.05
     assert int(shared.steps) == 30 * 24
@@ -145,8 +145,8 @@ def test_a_bandit_is_learned_and_only_real_steps_count():
 
 
 def test_the_random_baseline_plays_whole_uniform_episodes():
-    _, _, metrics = trained(uniform.make(Corridor(length=2), uniform.Config(games=64, rollout_steps=60)), 1)
-    assert metrics["episode/return"].value[0] == pytest.approx(0.75, abs=0.03)
+    _, _, figures = trained(uniform.make(Corridor(length=2), uniform.Config(games=64, rollout_steps=60)), 1)
+    assert figures["episode/return"].value[0] == pytest.approx(0.75, abs=0.03)
 
 
 def test_the_surroundings_are_centred_on_the_player():
@@ -177,3 +177,12 @@ def test_observations_are_scaled_unless_asked_not_to_be():
 def test_settings_that_cannot_work_are_refused(algo, env, message):
     with pytest.raises(InputError, match=message):
         checked_learner(compose({"algo": {"name": "reinforce", **algo}, "env": env}), 1)
+
+
+def test_a_run_can_stop_at_a_count_of_episodes():
+    settings = [f"config={TINY / 'random.yaml'}", "seeds=2", "devices=1", "eval.episodes=0", "log.every=1"]
+    train.main([*settings, "run_dir=a", "stop.episodes=12"])
+    *_, before, last = (min(line.get(f"seed/{seed}/total/episodes", 0) for seed in (0, 1)) for line in metrics("a"))
+    assert (summary("a")["status"], before < 12 <= last) == ("target", True)
+    with pytest.raises(InputError, match="ppo counts no episodes"):
+        train.main(["algo=ppo", "env=cartpole", "stop.episodes=5"])
