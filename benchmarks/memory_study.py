@@ -118,11 +118,14 @@ def report(root, name, seeds):
     for method in METHODS:
         returns = {mark: [log.mean_before(mark, task.window) for log in logs[method]] for mark in task.marks}
         passes = [log.passes(BAR) for log in logs[method]] if name == "lightkey" else []
-        distances = [flat[method].distances[flat[method].seed == seed].mean() for seed in seeds if method in flat]
+        distances = [
+            float(flat[method].distances[flat[method].seed == seed].mean()) for seed in seeds if method in flat
+        ]
         cells = [cell(values, 2 if name == "lightkey" else 0) for values in returns.values()]
         cells += [cell(values, digits) if values else "" for values, digits in ((passes, 0), (distances, 3))]
         print(f"| {method} | {' | '.join(cells)} |")
-        runs = [json.loads(folder.with_suffix(".json").read_text()) for folder in folders[method]]
+        records = (json.loads(folder.with_suffix(".json").read_text()) for folder in folders[method])
+        runs = [{key: run[key] for key in ("commit", "cpu", "jax", "seeds", "steps", "eval")} for run in records]
         results[method] = {"returns": returns, "passes": passes, "distances": distances, "runs": runs}
 
     traces = {method: next(iter(series.read_runs(each, pool_seeds=True).values())) for method, each in folders.items()}

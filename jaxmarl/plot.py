@@ -63,7 +63,7 @@ def main(arguments: Sequence[str]) -> None:
         flat = journeys.projected(journeys.read(paths, request.pool_seeds))
         pictures.save(lambda: journeys.figure(flat), user_path(out))
         for label, each in flat.items():
-            say(f"{label}: a mean distance of {each.distances.mean():.4g} over {len(each.step):,} journeys")
+            say(f"{label}: a mean distance of {each.distances.mean():.4f} over {len(each.step):,} journeys")
     elif request.view == "simplex":
         pictures.save(lambda: simplex.figure(series.read_runs(paths, request.pool_seeds)), user_path(out))
     else:

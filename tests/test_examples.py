@@ -7,6 +7,7 @@ from helpers import DATA, ROOT, run
 PAGES_WITH_PYTHON = [page for page in sorted(ROOT.glob("docs/*.md")) if "```python" in page.read_text()]
 
 
+@pytest.mark.slow
 def test_a_saved_policy_plays_a_game():
     output, _ = run([sys.executable, ROOT / "examples/play_a_saved_policy.py", DATA / "format_1/ppo"])
     assert output.startswith("After 12 steps:")

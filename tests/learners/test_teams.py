@@ -115,7 +115,7 @@ def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
 @pytest.mark.parametrize(
     "settings",
     [
-        {"recurrent": True, "share_parameters": False},
+        pytest.param({"recurrent": True, "share_parameters": False}, marks=pytest.mark.slow),
         {"recurrent": True, "central_critic": True},
         pytest.param({"recurrent": False}, marks=pytest.mark.slow),
     ],

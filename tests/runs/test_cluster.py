@@ -39,6 +39,7 @@ def start_pair(*arguments, train=TRAIN_TOY):
     return [start([*common, f"cluster.rank={rank}"]) for rank in (0, 1)]
 
 
+@pytest.mark.slow
 def test_two_processes_do_the_work_of_two_devices_and_one_logs(toy):
     command = [*TRAIN_TOY, TOY, "run_dir=pair", "cluster.slurm=true", f"cluster.coordinator={free_address()}"]
     job = SLURM | {"SLURM_NTASKS": "2", "SLURM_STEP_NODELIST": "localhost"}

@@ -20,10 +20,14 @@ from jaxmarl.runs.program import Program, of_seed
 
 # Of QMIX, MADDPG, PPO, Bob on the target task, and the tests' toy.
 NEAR_TWINS = ("vdn", "iql", "ddpg", "mappo", "reinforce", "random")
-pytestmark = pytest.mark.parametrize(
-    "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo in NEAR_TWINS)) for algo in ALGORITHMS]
-)
 SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, for one compilation
+
+
+def each_learner(quick=tuple(algo for algo in ALGORITHMS if algo not in NEAR_TWINS)):
+    slow = pytest.mark.slow
+    return pytest.mark.parametrize(
+        "algo", [pytest.param(algo, marks=[slow] * (algo not in quick)) for algo in ALGORITHMS]
+    )
 
 
 def mesh(size):
@@ -47,6 +51,7 @@ def blocks(local):
     return [b"".join(leaf[block].tobytes() for leaf in leaves) for block in range(8)]
 
 
+@each_learner()
 def test_replicas_stay_identical(algo):
     _, program = compiled(algo)
     program.start()
@@ -59,6 +64,7 @@ def test_replicas_stay_identical(algo):
         assert len({np.asarray(shard.data).tobytes() for shard in leaf.addressable_shards}) == 1
 
 
+@each_learner()
 def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     _, program = compiled(algo)
     program.start()
@@ -83,6 +89,7 @@ def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     assert outcomes[2] == outcomes[0]
 
 
+@each_learner()
 def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
     skip_without_weights(algo)
     learner, program = compiled(algo)
@@ -103,6 +110,7 @@ def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
     assert np.linalg.norm(four - one) < 1e-4 * np.linalg.norm(one)
 
 
+@each_learner(quick=["population"])  # a new process traces anew, and this one is the quickest
 def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
     per_iteration, settings = compiled(algo)[0].steps_per_iteration, [f"config={TINY / algo}.yaml", *SETTINGS]
     train.main([*settings, "run_dir=whole", f"steps={10 * per_iteration}"])
@@ -111,6 +119,7 @@ def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
     assert_same_run("whole", "parts")
 
 
+@each_learner()
 def test_a_run_stored_in_format_1_resumes_and_loads(algo):
     """The stored run was made on one device. Never make it again: migrate it."""
     shutil.copytree(DATA / "format_1" / algo, "old")
@@ -129,6 +138,7 @@ def test_a_run_stored_in_format_1_resumes_and_loads(algo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("before", "after"), [(4, 1), (1, 4)])
+@each_learner()
 def test_a_checkpoint_continues_on_another_number_of_devices(algo, before, after):
     skip_without_weights(algo)
     steps = compiled(algo)[0].steps_per_iteration

@@ -201,6 +201,7 @@ def test_a_checkpoint_can_be_pinned_when_resuming(toy):
     assert saved_steps("a") == [256, 512]
 
 
+@pytest.mark.slow
 def test_ctrl_c_still_saves_when_it_also_ended_the_reader_of_the_output():
     process = start([*TRAIN_TOY, TOY, "run_dir=a", "steps=1e9", "checkpoint.every=1e9", "eval.every=1"])
     wait_until(Path("a/metrics.jsonl").exists, process)

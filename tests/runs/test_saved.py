@@ -98,6 +98,7 @@ def test_seeds_that_agree_do_not_make_a_rate_certain():
     assert intervals.over_seeds({0: each, 1: each})["interval"]["win_rate"] == pytest.approx([0.7225, 1.0], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_self_play_policy_meets_scripts_and_rivals_but_a_one_sided_one_is_no_opponent(capsys):
     both_sides, allies_only = (DATA / "format_1" / algo for algo in ("mappo", "qmix"))
     evaluate.main([f"run={both_sides}", f"opponent=[idle,{both_sides}]", "episodes=4", "devices=1", "format=json"])

@@ -19,6 +19,7 @@ def test_every_combination_is_a_run():
     assert runs[-1][1] == ["seed=1", "env=c", "algo.lr={linear:[1,0]}", "run_dir=x,y"]
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_each_run_a_folder_and_compares_them(toy):
     output, _ = run([*SWEEP, "algo.lr=0,5e1", "run_dir=my sweep"])
     header, *rows = (line.split() for line in output.splitlines()[-4:-1])

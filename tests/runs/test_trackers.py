@@ -18,6 +18,7 @@ def test_tensorboard_holds_each_line_once_across_a_resume(toy):
     ]
 
 
+@pytest.mark.slow
 def test_wandb_records_offline(tmp_path):
     offline = {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false", "HOME": str(tmp_path)}
     run(

@@ -60,7 +60,10 @@ def test_journeys_share_one_projection(capsys):
         lines = [json.dumps({"step": 1, "seed": 0, "alice_start": [0, 0, 0], "alice_end": end}) for end in ends]
         Path(name, "positions.jsonl").write_text("\n".join([*lines, '{"step": 2}', "Killed"]))
     plot.main(["far", "near", "view=journeys"])
-    assert "far: a mean distance of 2.5 over 4 journeys\nnear: a mean distance of 0 over 2" in capsys.readouterr().out
+    assert (
+        "far: a mean distance of 2.5000 over 4 journeys\nnear: a mean distance of 0.0000 over 2"
+        in capsys.readouterr().out
+    )
     assert Path("journeys.png").is_file()
     assert journeys.read([DATA / "format_1/alice_bob"])["alice_bob"].places.shape[1:] == (2, 4)
 

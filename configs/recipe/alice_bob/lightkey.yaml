@@ -1,5 +1,5 @@
 # @package _global_
 defaults: [/recipe/reinforce/lightkey@_global_, _self_]
-steps: 1e7
+steps: 6e6
 algo:
   t_max: 40

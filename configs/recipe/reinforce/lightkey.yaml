@@ -1,5 +1,5 @@
 # @package _global_
-steps: 8e6
+steps: 5e6
 algo:
   batch_size: 128
   hidden: 64

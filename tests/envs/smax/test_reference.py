@@ -102,7 +102,8 @@ def test_starts_are_drawn_alike(name):
 
 
 @pytest.mark.parametrize("allies", ["script", "random"])
-@pytest.mark.parametrize("scenario", ["3m", pytest.param("2s3z", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("scenario", ["3m", "2s3z"])
+@pytest.mark.slow
 def test_whole_games_come_out_alike(scenario, allies):
     recorded = json.loads((DATA / "smax/outcomes.json").read_text())[f"{scenario} {allies}"]
     env = jaxmarl.make(f"smax_{scenario}", max_steps=101)  # JaxMARL plays one step past its limit
