@@ -103,7 +103,7 @@ STUDIES = {
     "qmix-speaker": Study("algo=qmix env=mpe_speaker_listener devices=1"),
     "maddpg-reference": Study("algo=maddpg env=mpe_reference devices=1"),
     "ppo-cartpole": Study("algo=ppo env=cartpole devices=1", earns(475)),
-    "ppo-acrobot": Study("algo=ppo env=acrobot devices=1", earns(-100)),
+    "ppo-acrobot": Study("algo=ppo env=acrobot devices=1", earns(-100), seeds=5),
     "reinforce-cartpole": Study("algo=reinforce env=cartpole", earns(475) | within(60), timed=True, seeds=5),
     "reinforce-acrobot": Study("algo=reinforce env=acrobot", earns(-100) | within(180), timed=True, seeds=5),
     "reinforce-no-baseline": Study("algo=reinforce env=cartpole algo.baseline=false devices=1", earns(475)),

@@ -1,11 +1,13 @@
 # @package _global_
-steps: 1e6
+steps: 3e5
 algo:
   games: 64
   rollout_steps: 64
   epochs: 4
   minibatch: 512
-  lr: {linear: [2e-3, 0]}
+  lr: {linear: [1e-3, 0]}
+  clip_value: false
+  entropy_coef: 0.01
   max_grad_norm: 1
   reward_scale: 0.1
 eval: {every: 100_000, batch: 256}
