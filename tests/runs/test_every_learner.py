@@ -89,7 +89,7 @@ def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     assert outcomes[2] == outcomes[0]
 
 
-@each_learner()
+@each_learner(quick=["maddpg", "alice_bob", "population"])
 def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
     skip_without_weights(algo)
     learner, program = compiled(algo)

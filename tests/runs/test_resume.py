@@ -150,6 +150,7 @@ def test_a_checkpoint_from_a_later_version_is_not_taken_for_damage(toy):
         toy("resume=a", "steps=512")
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_last_checkpoint(toy):
     settings = ["algo.ballast=50000", "checkpoint.keep=1", "eval.episodes=0"]
     toy("run_dir=a", "steps=128", *settings)

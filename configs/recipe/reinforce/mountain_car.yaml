@@ -1,5 +1,5 @@
 # @package _global_
-# Sodhani and Pahuja's width. It does not learn: until a game is won by chance, every return is the same.
+# Sodhani and Pahuja's width. Nothing is learned until a game is won by chance: before that, every return is the same.
 steps: 2e6
 algo:
   batch_size: 32
