@@ -103,7 +103,7 @@ def _follow_missions(view: View, teams: Teams, mothership: Array, waypoint: Vect
 
 
 def _evasion(view: View) -> Vector:
-    """[D], against a pull of 1 towards the goal: away from enemies that outweigh the allies in sight, and from bumps."""
+    """[D], against a pull of 1 to the goal: away from enemies that outweigh the allies in sight, and from bumps."""
     enemies, own = view.enemies, view.own.modules
     threat = moves.threat_weights(view) * (enemies.modules.batteries + enemies.modules.shields)
     excess = jnp.maximum(threat.sum(-1) - 0.8 * total(view.sees_ally, own.batteries + own.shields), 0)
