@@ -9,16 +9,16 @@ import argparse
 import json
 import math
 import sys
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from measuring import ROOT, stamp
 
 import jaxmarl
-from jaxmarl.arrays import select
 from jaxmarl.envs.codecraft import scoring
 from jaxmarl.envs.codecraft.bots import BOTS
 from jaxmarl.envs.codecraft.orders import Goal
@@ -27,13 +27,13 @@ from jaxmarl.runs.devices import compiler_options
 
 RECORDED = json.loads((ROOT / "tests/data/codecraft/outcomes.json").read_text())
 ARENA = "arena"
+PLAYERS = (*BOTS, "idle", "random")
 ROWS = [row for row in RECORDED["results"] if row["player0"] in BOTS]
-ROWS += [{"map": ARENA, "player0": name, "player1": "random"} for name in BOTS]
+ROWS += [{"map": ARENA, "player0": name, "player1": "random", "games": 100} for name in BOTS]
 COMPARED = ("steps", "drones_built_p0", "drones_built_p1")
 SHOWN = ("p0_wins", *COMPARED, "resources_harvested", "final_score_p0", "final_score_p1")
 ALLOWED_ERRORS, ALLOWED_SHARE = 4.0, 0.2
 WINS, ARENA_WINS = 0.98, 0.9
-BATCH = 25
 
 
 @cache
@@ -50,82 +50,78 @@ def environment(name):
         max_ticks=recorded["max_ticks"],
         builds=builds,
         max_drones=32,
-        max_missiles=32,
+        max_missiles=16,
     )
 
 
-def compiled(function, in_axes):
-    return jax.jit(jax.vmap(function, in_axes), compiler_options=compiler_options(jax.default_backend(), small=True))
+def make_player(env, name):
+    """A function from (every bot's memory, state, key, side) to those memories and that side's orders."""
 
+    def run_bot(memories, state, key, side):
+        memory, orders = BOTS[name].act(memories[name], state, key, side)
+        return memories | {name: memory}, orders
 
-@cache
-def player(map_name, name):
-    """`act(memories, states, keys, step, side)` for a batch of games. Each player compiles once, whoever it meets."""
-    env = environment(map_name)
-
-    def follow_script(memory, state, key, side):
+    def run_script(memories, state, key, side):
         orders = jax.tree.map(lambda rows: rows[side], env.scripts[name].act((), state, key)[1])
         nobody, zero = jnp.full_like(orders.harvest, NONE), jnp.zeros_like(orders.heading)
         give_to = nobody if orders.give_to is None else orders.give_to
-        return memory, orders._replace(give_to=give_to, goal=Goal(jnp.zeros_like(orders.drive), zero, zero, zero))
+        return memories, orders._replace(give_to=give_to, goal=Goal(jnp.zeros_like(orders.drive), zero, zero, zero))
 
-    def act(memory, state, key, step, side):
-        decide = BOTS[name].act if name in BOTS else follow_script
-        return decide(memory, state, jax.random.fold_in(key, 3 * step + side), side)
-
-    return compiled(act, (0, 0, 0, None, None))
+    return run_bot if name in BOTS else run_script
 
 
 @cache
-def game(map_name):
-    """`reset(keys)` and `advance(states, peaks, both sides' orders, keys, step)`, which leaves ended games alone."""
+def make_game(map_name):
+    """A compiled function from a key and two indices into `PLAYERS` to the figures of one whole game.
+
+    Games differ so much in length that one at a time is faster on a CPU than a batch.
+    """
     env = environment(map_name)
-
-    def advance(state, peaks, orders, key, step):
-        orders = jax.tree.map(lambda *rows: jnp.stack(rows), *orders)
-        after = select(state.over, state, env.execute(state, orders, jax.random.fold_in(key, 3 * step + 2))[0])
-        in_use = jnp.stack([jnp.sum(~after.drones.vacant, -1).max(), jnp.sum(after.missiles.life > 0, -1).max()])
-        return after, jnp.maximum(peaks, in_use), after.over
-
-    return compiled(lambda key: env.reset(key)[0], 0), compiled(advance, (0, 0, 0, 0, None))
-
-
-def play_batch(row, key):
-    """{figure: [BATCH]} from whole games."""
-    env, names = environment(row["map"]), (row["player0"], row["player1"])
-    (reset, advance), (map_keys, keys) = game(row["map"]), jax.random.split(key, (2, BATCH))
-    state = start = reset(map_keys)
+    players = [make_player(env, name) for name in PLAYERS]
     largest = max(level.width for level in env.levels), max(level.height for level in env.levels)
-    sizes = env.max_drones, start.crystals.size.shape[-1], largest
-    memories = [BOTS[name].initial_memory(*sizes) if name in BOTS else () for name in names]
-    memories = jax.tree.map(lambda leaf: np.broadcast_to(leaf, (BATCH, *leaf.shape)), memories)
-    peaks, orders = np.zeros((BATCH, 2), np.int32), [None, None]
-    for step in range(env.spec.max_steps):
-        for side, name in enumerate(names):
-            memories[side], orders[side] = player(row["map"], name)(memories[side], state, keys, step, side)
-        state, peaks, over = advance(state, peaks, orders, keys, step)
-        if np.asarray(over).all():
-            break
-    scores, (start, state, peaks) = np.asarray(scoring.scores(state.drones)), jax.device_get((start, state, peaks))
-    return {
-        "p0_wins": scores[:, 0] > scores[:, 1] + scoring.TIE,
-        "steps": np.ceil(state.tick / 10) + 1,  # the original counts a first step in which nobody acts
-        "drones_built_p0": state.tally.drones_built[:, 0],
-        "drones_built_p1": state.tally.drones_built[:, 1],
-        "resources_harvested": (start.crystals.size - state.crystals.size).sum(-1),
-        "final_score_p0": scores[:, 0],
-        "final_score_p1": scores[:, 1],
-        "drone_slots": peaks[:, 0],
-        "missile_slots": peaks[:, 1],
-        "short_of_slots": (state.tally.builds_blocked + state.tally.missiles_dropped).any(-1),
-    }
+
+    def play(key, seats):
+        map_key, key = jax.random.split(key)
+        start, _ = env.reset(map_key)
+        blank = {name: BOTS[name].initial_memory(env.max_drones, start.crystals.size.size, largest) for name in BOTS}
+
+        def advance(carry):
+            state, memories, steps, peaks = carry
+            keys = jax.random.split(jax.random.fold_in(key, steps), 3)
+
+            def decide(side, own):
+                return side + 1, lax.switch(seats[side], players, own, state, keys[side], side)
+
+            _, (memories, orders) = lax.scan(decide, jnp.int32(0), memories)
+            state, _ = env.execute(state, orders, keys[2])
+            in_use = jnp.stack([jnp.sum(~state.drones.vacant, -1), jnp.sum(state.missiles.life > 0, -1)]).max(-1)
+            return state, memories, steps + 1, jnp.maximum(peaks, in_use)
+
+        # The original counts a first step in which nobody acts.
+        first = start, jax.tree.map(lambda leaf: np.stack([leaf, leaf]), blank), 1, jnp.zeros(2, jnp.int32)
+        end, _, steps, peaks = lax.while_loop(lambda carry: ~carry[0].over, advance, first)
+        scores = scoring.scores(end.drones)
+        return {
+            "p0_wins": scores[0] > scores[1] + scoring.TIE,
+            "steps": steps,
+            "drones_built_p0": end.tally.drones_built[0],
+            "drones_built_p1": end.tally.drones_built[1],
+            "resources_harvested": start.crystals.size.sum() - end.crystals.size.sum(),
+            "final_score_p0": scores[0],
+            "final_score_p1": scores[1],
+            "drone_slots": peaks[0],
+            "missile_slots": peaks[1],
+            "short_of_slots": end.tally.builds_blocked.any() | end.tally.missiles_dropped.any(),
+        }
+
+    return jax.jit(play, compiler_options=compiler_options(jax.default_backend()))
 
 
 def measure(row, games, seed=0):
     """Our figures for one row, in the form of the recorded ones, and the names of those that miss."""
-    batches = list(map(partial(play_batch, row), jax.random.split(jax.random.key(seed), math.ceil(games / BATCH))))
-    values = {name: np.concatenate([batch[name] for batch in batches]).astype(float) for name in batches[0]}
-    games = len(batches) * BATCH
+    play, seats = make_game(row["map"]), np.array([PLAYERS.index(row[seat]) for seat in ("player0", "player1")])
+    played = [jax.device_get(play(key, seats)) for key in jax.random.split(jax.random.key(seed), games)]
+    values = {name: np.array([game[name] for game in played], float) for name in played[0]}
     ours = {name: row[name] for name in ("map", "player0", "player1")} | {"games": games}
     for name in SHOWN:
         ours[name] = {"mean": round(values[name].mean(), 3), "se": round(values[name].std(ddof=1) / games**0.5, 3)}
@@ -153,17 +149,17 @@ def describe(ours, row):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--games", type=int, default=100, help=f"for each row, rounded up to a multiple of {BATCH}")
+    parser.add_argument("--games", type=int, help="for each row; the default is as many as the original played")
     parser.add_argument("--maps", nargs="+", choices=sorted({row["map"] for row in ROWS}), help="the default is all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="a JSON file for the figures")
     arguments = parser.parse_args()
-    if arguments.games < 1:
-        parser.error("--games should be at least 1")
+    if arguments.games is not None and arguments.games < 2:
+        parser.error("--games should be at least 2")
     report = stamp() | {"seed": arguments.seed, "results": []}
     for row in ROWS:
         if arguments.maps is None or row["map"] in arguments.maps:
-            report["results"].append(measure(row, arguments.games, arguments.seed))
+            report["results"].append(measure(row, arguments.games or row["games"], arguments.seed))
             print(describe(report["results"][-1], row), flush=True)
     if arguments.out:
         arguments.out.write_text(json.dumps(report, indent=1) + "\n")

@@ -190,5 +190,5 @@ def test_soldiers_attack_a_mothership_only_with_enough_cover(soldiers, attacks):
 @pytest.mark.slow
 @pytest.mark.parametrize("row", benchmark.ROWS, ids=lambda row: "-".join((row["map"], row["player0"], row["player1"])))
 def test_whole_games_meet_their_targets(row):
-    ours = benchmark.measure(row, games=100)
+    ours = benchmark.measure(row, row["games"])
     assert not ours["misses"], benchmark.describe(ours, row)

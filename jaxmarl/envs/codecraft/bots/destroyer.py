@@ -69,7 +69,7 @@ def act(memory: Memory, state: State, key: Array, side: Array) -> tuple[Memory, 
     elsewhere = select(living.fighter & (crystal != NONE), view.crystals[crystal], anywhere)
     explores = economy.prospectors(jobs, view) | (living.scout & ~fleeing)
     unassigned = living.fighter & (memory.campaign.mission == NONE)
-    roams = unassigned | (explores & ~(living.harvester & (jobs.employer != NONE)))
+    roams = unassigned | (explores & ~living.harvester)
     exploration = exploring.explore(memory.exploration, view, explores, roams, elsewhere, gives_up=fleeing)
 
     work = economy.work(jobs, view, exploration, explores)

@@ -57,8 +57,7 @@ def staff(employer: Array) -> Array:
 def prospectors(jobs: Jobs, view: View) -> Array:
     """bool [D]: those that explore for want of a crystal. A builder leaves that to its harvesters, if it has any."""
     alone = view.living.builder & ~view.own.constructing & (staff(jobs.employer) == 0)
-    full = view.own.stock >= view.body.max_stock
-    return (jobs.crystal == NONE) & ((alone & ~full) | (view.living.harvester & ~(full & (jobs.employer != NONE))))
+    return (alone | view.living.harvester) & (jobs.crystal == NONE) & (view.own.stock < view.body.max_stock)
 
 
 def start_builds(view: View, catalogue: Modules, choice: Array) -> Modules:

@@ -49,7 +49,7 @@ def act(memory: Memory, state: State, key: Array, side: Array, expands: bool) ->
 
     jobs = economy.assign_jobs(memory.jobs, view, quota=own.modules.constructors - 1)
     explores = economy.prospectors(jobs, view) | living.scout | (living.fighter & (memory.swarm.mission == NONE))
-    roams = explores & ~(living.harvester & (jobs.employer != NONE))
+    roams = explores & ~living.harvester
     elsewhere = exploring.random_points(view, point_rolls)
     exploration = exploring.explore(memory.exploration, view, explores, roams, elsewhere)
     swarm, fighting = swarming.fight(memory.swarm, view, exploration.waypoint, search_rolls)
