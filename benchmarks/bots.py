@@ -10,7 +10,9 @@ import json
 import math
 import sys
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,10 +21,11 @@ from jax import lax
 from measuring import ROOT, stamp
 
 import jaxmarl
+from jaxmarl.arrays import select
 from jaxmarl.envs.codecraft import scoring
 from jaxmarl.envs.codecraft.bots import BOTS
 from jaxmarl.envs.codecraft.orders import Goal
-from jaxmarl.envs.codecraft.state import NONE
+from jaxmarl.envs.codecraft.state import NONE, State
 from jaxmarl.runs.devices import compiler_options
 
 RECORDED = json.loads((ROOT / "tests/data/codecraft/outcomes.json").read_text())
@@ -34,6 +37,7 @@ COMPARED = ("steps", "drones_built_p0", "drones_built_p1")
 SHOWN = ("p0_wins", *COMPARED, "resources_harvested", "final_score_p0", "final_score_p1")
 ALLOWED_ERRORS, ALLOWED_SHARE = 4.0, 0.2
 WINS, ARENA_WINS = 0.98, 0.9
+BATCH, STRETCH = 8, 30  # games played together, and the steps between regroupings
 
 
 @cache
@@ -49,7 +53,7 @@ def environment(name):
         starting_resources=recorded["starting_resources"],
         max_ticks=recorded["max_ticks"],
         builds=builds,
-        max_drones=32,
+        max_drones=32 if name == "STANDARD_h5" else 24,
         max_missiles=16,
     )
 
@@ -70,58 +74,78 @@ def make_player(env, name):
     return run_bot if name in BOTS else run_script
 
 
-@cache
-def make_game(map_name):
-    """A compiled function from a key and two indices into `PLAYERS` to the figures of one whole game.
+class Game(NamedTuple):
+    state: State
+    memories: dict  # [2, ...] by bot
+    key: jax.Array
+    steps: jax.Array
+    peaks: jax.Array  # the most drone slots, and missile slots, that a side has used
+    resources_on_map: jax.Array
 
-    Games differ so much in length that one at a time is faster on a CPU than a batch.
-    """
+
+@cache
+def make_games(map_name):
+    """Compiled `begin(keys)` and `resume(games, seats)` for a batch, where `seats` are two indices into `PLAYERS`."""
     env = environment(map_name)
     players = [make_player(env, name) for name in PLAYERS]
     largest = max(level.width for level in env.levels), max(level.height for level in env.levels)
 
-    def play(key, seats):
+    def begin(key):
         map_key, key = jax.random.split(key)
-        start, _ = env.reset(map_key)
-        blank = {name: BOTS[name].initial_memory(env.max_drones, start.crystals.size.size, largest) for name in BOTS}
-
-        def advance(carry):
-            state, memories, steps, peaks = carry
-            keys = jax.random.split(jax.random.fold_in(key, steps), 3)
-
-            def decide(side, own):
-                return side + 1, lax.switch(seats[side], players, own, state, keys[side], side)
-
-            _, (memories, orders) = lax.scan(decide, jnp.int32(0), memories)
-            state, _ = env.execute(state, orders, keys[2])
-            in_use = jnp.stack([jnp.sum(~state.drones.vacant, -1), jnp.sum(state.missiles.life > 0, -1)]).max(-1)
-            return state, memories, steps + 1, jnp.maximum(peaks, in_use)
-
+        state, _ = env.reset(map_key)
+        blank = {name: BOTS[name].initial_memory(env.max_drones, state.crystals.size.size, largest) for name in BOTS}
+        memories = jax.tree.map(lambda leaf: np.stack([leaf, leaf]), blank)
         # The original counts a first step in which nobody acts.
-        first = start, jax.tree.map(lambda leaf: np.stack([leaf, leaf]), blank), 1, jnp.zeros(2, jnp.int32)
-        end, _, steps, peaks = lax.while_loop(lambda carry: ~carry[0].over, advance, first)
-        scores = scoring.scores(end.drones)
-        return {
-            "p0_wins": scores[0] > scores[1] + scoring.TIE,
-            "steps": steps,
-            "drones_built_p0": end.tally.drones_built[0],
-            "drones_built_p1": end.tally.drones_built[1],
-            "resources_harvested": start.crystals.size.sum() - end.crystals.size.sum(),
-            "final_score_p0": scores[0],
-            "final_score_p1": scores[1],
-            "drone_slots": peaks[0],
-            "missile_slots": peaks[1],
-            "short_of_slots": end.tally.builds_blocked.any() | end.tally.missiles_dropped.any(),
-        }
+        return Game(state, memories, key, jnp.int32(1), jnp.zeros(2, jnp.int32), state.crystals.size.sum())
 
-    return jax.jit(play, compiler_options=compiler_options(jax.default_backend()))
+    def advance(game, seats):
+        keys = jax.random.split(jax.random.fold_in(game.key, game.steps), 3)
+
+        def decide(side, own):
+            return side + 1, lax.switch(seats[side], players, own, game.state, keys[side], side)
+
+        _, (memories, orders) = lax.scan(decide, jnp.int32(0), game.memories)
+        state, _ = env.execute(game.state, orders, keys[2])
+        in_use = jnp.stack([jnp.sum(~state.drones.vacant, -1), jnp.sum(state.missiles.life > 0, -1)]).max(-1)
+        after = game._replace(state=state, steps=game.steps + 1, peaks=jnp.maximum(game.peaks, in_use))
+        return select(game.state.over, game, after)._replace(memories=memories)
+
+    def resume(game, seats):
+        return lax.fori_loop(0, STRETCH, lambda _, game: advance(game, seats), game)
+
+    options = compiler_options(jax.default_backend())
+    return [jax.jit(batched, compiler_options=options) for batched in (jax.vmap(begin), jax.vmap(resume, (0, None)))]
+
+
+def play(row, games, seed):
+    """{figure: [games]}. Games differ much in length, so those still going are regrouped after every stretch."""
+    begin, resume = make_games(row["map"])
+    seats = np.array([PLAYERS.index(row[seat]) for seat in ("player0", "player1")])
+    keys = jax.random.split(jax.random.PRNGKey(seed), (math.ceil(games / BATCH), BATCH))
+    pool = jax.tree.map(lambda *batches: np.concatenate(batches)[:games], *map(begin, keys))
+    while (going := np.flatnonzero(~jax.vmap(lambda state: state.over)(pool.state))).size:
+        batch = np.resize(going[np.argsort(pool.steps[going])][:BATCH], BATCH)
+        after = resume(jax.tree.map(itemgetter(batch), pool), seats)
+        for old, new in zip(jax.tree.leaves(pool), jax.tree.leaves(after), strict=True):
+            old[batch] = new
+    scores, tally = np.asarray(scoring.scores(pool.state.drones), float), pool.state.tally
+    return {
+        "p0_wins": scores[:, 0] > scores[:, 1] + scoring.TIE,
+        "steps": pool.steps,
+        "drones_built_p0": tally.drones_built[:, 0],
+        "drones_built_p1": tally.drones_built[:, 1],
+        "resources_harvested": pool.resources_on_map - pool.state.crystals.size.sum(-1),
+        "final_score_p0": scores[:, 0],
+        "final_score_p1": scores[:, 1],
+        "drone_slots": pool.peaks[:, 0],
+        "missile_slots": pool.peaks[:, 1],
+        "short_of_slots": (tally.builds_blocked + tally.missiles_dropped).any(-1),
+    }
 
 
 def measure(row, games, seed=0):
     """Our figures for one row, in the form of the recorded ones, and the names of those that miss."""
-    play, seats = make_game(row["map"]), np.array([PLAYERS.index(row[seat]) for seat in ("player0", "player1")])
-    played = [jax.device_get(play(key, seats)) for key in jax.random.split(jax.random.key(seed), games)]
-    values = {name: np.array([game[name] for game in played], float) for name in played[0]}
+    values = play(row, games, seed)
     ours = {name: row[name] for name in ("map", "player0", "player1")} | {"games": games}
     for name in SHOWN:
         ours[name] = {"mean": round(values[name].mean(), 3), "se": round(values[name].std(ddof=1) / games**0.5, 3)}
