@@ -173,6 +173,22 @@ def test_harvesters_share_out_the_crystals_deliver_and_flee(name):
     assert scared.heading[1] == pytest.approx(np.pi)
 
 
+@pytest.mark.parametrize("name", BOTS)
+@pytest.mark.parametrize(
+    "kinds", [["2s2c"], ["2s1m1c"], ["1s1c", "2s1c1e"], ["1m", "2m2p"], ["1s", "1p"], ["1c"]], ids="+".join
+)
+def test_any_start_sets_out_to_explore(name, kinds):
+    orders = decide(name, position([(kind, 0, 400 * slot) for slot, kind in enumerate(kinds)]))
+    assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(orders))
+    for slot in range(len(kinds)):
+        assert goal(orders, slot) != (0, 400 * slot)
+
+
+def test_an_orphaned_harvester_supplies_a_builder_in_need():
+    builders = [("1s1c", 0, 0), ("2s2c", 900, 0)]
+    assert decide("replicator", position([*builders, ("1s", 0, 200)], stock=[0, 0, 7])).give_to[2] == 1
+
+
 def test_explorers_take_different_cells_of_a_map_smaller_than_the_largest():
     state = position([("1m", 0, 30 * index) for index in range(4)], [])
     orders = decide("replicator", state._replace(bounds=Bounds(np.float32(1000), np.float32(1000))))
