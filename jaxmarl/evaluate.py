@@ -2,8 +2,9 @@
 
 usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
 
-  opponent=idle                          random, idle, script or self, or a [list]; by default the run's own
-  opponent=runs/other                    another run, or one of its checkpoints
+  opponent=idle                          a script such as random or destroyer, self, or a [list]; by default the run's own
+  opponent=runs/other                    another run, one of its checkpoints, or the arena's champion
+  players=[checkpoints,replicator]       a round robin, with Elo ratings; with players, run= may be left out
   episodes=512 seed=1                    how many games, and which
   step=1003520                           an earlier checkpoint
   env.hardness=3 env.randomize=false     changes to the environment
@@ -22,12 +23,18 @@ __all__: list[str] = []
 
 
 def main(arguments: Sequence[str]) -> None:
-    settings = parse(arguments, text_keys=("run", "opponent"), groups=("env",))
+    settings = parse(arguments, text_keys=("run", "opponent", "players"), groups=("env",))
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs.display import describe
-    from jaxmarl.runs.saved import Request, evaluate
+    from jaxmarl.runs.display import describe, describe_round_robin
+    from jaxmarl.runs.requests import Request, evaluate, round_robin
 
     request = build(Request, settings)
+    if request.players:
+        if request.format == "json":
+            say(json.dumps(round_robin(request), indent=2))
+        else:
+            say(describe_round_robin(round_robin(request, lambda a, b: say(f"{a} has played {b}"))))
+        return
     step, results = evaluate(request)
     if request.format == "json":
         say(json.dumps(results, indent=2))

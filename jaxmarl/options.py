@@ -16,6 +16,12 @@ class InputError(ValueError):
     """A mistake in what the user asked for. The message names the cause and the fix."""
 
 
+class UnknownSettingError(InputError):
+    def __init__(self, message: str, name: str = "", value: Any = None):
+        super().__init__(message)
+        self.name, self.value = name, value
+
+
 def number(value: Any) -> Any:
     """Read a number as people type it (`25e6`, `1_000`), and refuse `true`, which Python would take for 1."""
     if isinstance(value, bool):
@@ -59,6 +65,8 @@ Name = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value), Field(min_length=1)]
 Label = Annotated[str, BeforeValidator(_label)]  # a name that the user makes up
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])  # marks a tuple
+# Marks a group of settings that may be `None`: true switches it on with its defaults, and false switches it off.
+Switch = BeforeValidator(lambda value: {} if value is True else None if value is False else value)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
@@ -78,7 +86,10 @@ def build(cls: type[T], values: Mapping[str, Any], prefix: str = "", also_valid:
     except pydantic.ValidationError as error:
         # A misspelt key also makes the right one go missing, and the misspelling is the cause.
         problem = min(error.errors(), key=lambda problem: problem["type"] == "missing")
-        raise InputError(_explain(cls, problem, prefix, also_valid)) from None
+        message = _explain(cls, problem, prefix, also_valid)
+        if problem["type"] == "unexpected_keyword_argument":
+            raise UnknownSettingError(message, str(problem["loc"][-1]), problem["input"]) from None
+        raise InputError(message) from None
 
 
 def as_data(settings: Any) -> dict[str, Any]:

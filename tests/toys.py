@@ -12,10 +12,10 @@ from jaxmarl import train
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep, registry
 from jaxmarl.learners import Learner, Mean, Policy, StepCount, categorical, rollout
-from jaxmarl.learners.schedules import Scheduled, value_at
 from jaxmarl.options import Count, InputError, Natural, options
 from jaxmarl.runs import algorithms, sweep
 from jaxmarl.runs.command_line import run_command
+from jaxmarl.schedules import Scheduled, value_at
 
 
 @options

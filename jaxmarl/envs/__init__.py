@@ -1,7 +1,7 @@
 """Environments: pure `reset`, `step` and `observe` functions on frozen dataclasses."""
 
 from jaxmarl.envs.conformance import check
-from jaxmarl.envs.interface import Environment, Goal, Grid, Observation, Script, Spec, TimeStep
+from jaxmarl.envs.interface import Curriculum, Environment, Goal, Grid, Observation, Script, Spec, TimeStep
 from jaxmarl.envs.versus import Versus
 
-__all__ = ["Environment", "Goal", "Grid", "Observation", "Script", "Spec", "TimeStep", "Versus", "check"]
+__all__ = ["Curriculum", "Environment", "Goal", "Grid", "Observation", "Script", "Spec", "TimeStep", "Versus", "check"]

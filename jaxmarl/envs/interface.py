@@ -13,6 +13,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl.arrays import select
+
 
 class Observation(NamedTuple):
     agents: Any  # pytree [P, ...]: what each player sees
@@ -95,6 +97,22 @@ class Script(NamedTuple):
 
     act: Callable[[Any, Any, Array], tuple[Any, Any]]  # (memory, state, key) -> (memory, commands [P, ...])
     initial_memory: Any = ()
+    # (memory, state, key, team) -> the same, but right only for that team, where that is quicker
+    act_for: Callable[[Any, Any, Array, Array], tuple[Any, Any]] | None = None
+
+    def play(self, memory: Any, state: Any, key: Array, team: Array) -> tuple[Any, Any]:
+        """For a caller who will keep only the commands of `team`, the same throughout a game."""
+        return self.act(memory, state, key) if self.act_for is None else self.act_for(memory, state, key, team)
+
+
+class Curriculum(NamedTuple):
+    """How the `params` of new games change in training, as pure functions. A learner keeps the state."""
+
+    init: Callable[[], Any]
+    params: Callable[[Any, Array], Any]  # (state, steps) -> what `reset` takes
+    # (state, how many games ended in an iteration, the sum of each of their figures, steps) -> state
+    update: Callable[[Any, Array, Mapping[str, Array], Array], Any]
+    figures: Callable[[Any], Mapping[str, Any]]  # params -> the numbers to log
 
 
 class Goal(NamedTuple):
@@ -135,6 +153,10 @@ class Environment(ABC):
         """`action` in the form that scripts use, a pytree [P, ...]. Override where they have finer control."""
         return action
 
+    def blend(self, chosen: Array, commands: Any, others: Any) -> Any:
+        """`commands` for the players who are `chosen`, bool [P], and `others` for the rest."""
+        return select(chosen, commands, others)
+
     def execute(self, state: Any, commands: Any, key: Array) -> tuple[Any, TimeStep]:
         """`step`, from `commands`."""
         return self.step(state, commands, key)
@@ -152,6 +174,16 @@ class Environment(ABC):
     def observation_layout(self) -> Any:
         """Whatever gives the features their meaning, beyond their number. A policy carries over only to the same."""
         return None
+
+    @property
+    def curriculum(self) -> Curriculum | None:
+        """`None` where every game is drawn alike."""
+        return None
+
+    @staticmethod
+    def written_out(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+        """Plain `settings` with the game's shorthands spelt as its fields. Errors name keys after `prefix`."""
+        return dict(settings)
 
     @property
     def scripts(self) -> Mapping[str, Script]:
@@ -173,6 +205,11 @@ def checked_action(action: Any, shape: tuple[int, ...], advice: str) -> Array:
 def alone(features: Array, actions: int) -> Observation:
     """The observation of a game's only player, who sees `features`, [F], and may take any action."""
     return Observation(features[None], None, jnp.ones((1, actions), bool), jnp.ones(1, bool))
+
+
+def shown(obs: Observation, matters: Array) -> Observation:
+    """Blank where the action does not matter, so that a network which packs its rows spends nothing there."""
+    return obs._replace(agents=select(matters, obs.agents, jax.tree.map(jnp.zeros_like, obs.agents)))
 
 
 def any_action(spec: Spec, obs: Observation, key: Array) -> Array:

@@ -80,4 +80,4 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     game = lower_case(options.pop("game", None))
     if str(game) not in GAMES:
         raise unknown("game", game, GAMES)
-    return build(GAMES[game], options, prefix, also_valid=("opponent",))
+    return build(GAMES[game], GAMES[game].written_out(options, prefix), prefix, also_valid=("opponent",))

@@ -9,8 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.arrays import select
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
+from jaxmarl.envs.interface import Curriculum, Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import InputError, unknown
 
 T = TypeVar("T")
@@ -57,6 +56,10 @@ class Versus(Environment):
     def action_names(self) -> tuple[str, ...]:
         return self.env.action_names
 
+    @property
+    def curriculum(self) -> Curriculum | None:
+        return self.env.curriculum
+
     def reset(self, key: Array, params: Any = None, seat: Array | None = None) -> tuple[VersusState, Observation]:
         """A new game, in which the caller plays team `seat`; by default the home team, or else a random one."""
         game_key, seat_key = jax.random.split(key)
@@ -74,11 +77,11 @@ class Versus(Environment):
     def step(self, state: VersusState, action: Array, key: Array) -> tuple[VersusState, TimeStep]:
         action = checked_action(action, self.spec.action.shape, "Give your own team's actions.")
         script_key, game_key = jax.random.split(key)
-        memory, scripted = self.env.scripts[self.opponent].act(state.memory, state.game, script_key)
+        memory, scripted = self.env.scripts[self.opponent].play(state.memory, state.game, script_key, 1 - state.seat)
         # Both teams are given the action, and the script's commands then replace the other's.
         joint_action = action[np.minimum(self.env.spec.rank_in_team, len(action) - 1)]
         is_ours = jnp.array(self.env.spec.team_of) == state.seat
-        commands = select(is_ours, self.env.commands(state.game, joint_action), scripted)
+        commands = self.env.blend(is_ours, self.env.commands(state.game, joint_action), scripted)
         game, timestep = self.env.execute(state.game, commands, game_key)
         reward, info = self._ours((timestep.reward, timestep.info), self.env.spec.team_of, state.seat)
         timestep = timestep._replace(obs=self._view(timestep.obs, state.seat), reward=reward, info=info)

@@ -94,3 +94,6 @@ class Learner(NamedTuple):
     # The two halves of `step`, for inspection: what it would learn from, and its raw gradient over all devices.
     sample: Callable[[Any, Any, Array], Any]  # (shared, local, key) -> batch [B, ...]
     gradient: Callable[[Any, Any], Any]  # (shared, batch) -> the gradient, before clipping and the optimiser
+    steps_vary: bool = (
+        False  # `steps_per_iteration` is only the most, and `steps` is not rounded up to a multiple of it
+    )

@@ -1,15 +1,17 @@
 """Adam, RMSProp and SGD, with the constants of PyTorch and DeepCodeCraft."""
 
+import operator
 from typing import Annotated, Any, Literal
 
 import jax
 import optax
+from jax import Array
 from jax.flatten_util import ravel_pytree
 from jax.typing import ArrayLike
 from pydantic import BeforeValidator, Field
 
-from jaxmarl.learners.schedules import Scheduled, value_at
 from jaxmarl.options import Positive, Share, lower_case, options
+from jaxmarl.schedules import Scheduled, value_at
 
 Optimizer = Annotated[Literal["adam", "rmsprop", "sgd"], BeforeValidator(lower_case)]
 Momentum = Annotated[Share, Field(lt=1)]
@@ -29,17 +31,28 @@ def init(params: Any, config: OptimizerConfig) -> optax.OptState:
 
 
 def apply(
-    params: Any, state: optax.OptState, gradient: Any, config: OptimizerConfig, steps: ArrayLike
+    params: Any,
+    state: optax.OptState,
+    gradient: Any,
+    config: OptimizerConfig,
+    steps: ArrayLike,
+    weight_decay: float = 0.0,
+    rates: Any = None,
 ) -> tuple[Any, Any]:
-    """Clip `gradient` and take one step down it, at the rate for `steps`. Returns the new `params` and `state`."""
+    """Clip `gradient` and take one step down it, at the rate for `steps`. Returns the new `params` and `state`.
+
+    `weight_decay` times the weights is added to the clipped gradient. `rates` has a multiplier for each array.
+    """
     # On one flat vector the optimiser is a few kernels to compile, rather than a few for each array.
     flat, unflatten = ravel_pytree(gradient)
-    direction, state = _direction(config).update(flat, state)
-    rate = value_at(config.lr, steps)
-    return jax.tree.map(lambda weights, change: weights - rate * change, params, unflatten(direction)), state
+    decay = weight_decay * ravel_pytree(params)[0] if weight_decay else None
+    direction, state = _direction(config, decay).update(flat, state)
+    rate, changes = value_at(config.lr, steps), unflatten(direction)
+    changes = changes if rates is None else jax.tree.map(operator.mul, rates, changes)
+    return jax.tree.map(lambda weights, change: weights - rate * change, params, changes), state
 
 
-def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
+def _direction(config: OptimizerConfig, decay: Array | None = None) -> optax.GradientTransformation:
     momentum, eps = config.momentum, config.optimizer_eps
     smoothing = [] if momentum is None else [optax.trace(momentum)]
     scaling = {
@@ -48,4 +61,9 @@ def _direction(config: OptimizerConfig) -> optax.GradientTransformation:
         "sgd": smoothing,
     }
     clipping = optax.clip_by_global_norm(config.max_grad_norm) if config.max_grad_norm else optax.identity()
-    return optax.chain(clipping, *scaling[config.optimizer])
+
+    def clip_and_decay(gradient: Array, _: Any) -> Array:
+        clipped = clipping.update(gradient, optax.EmptyState())[0]
+        return clipped if decay is None else clipped + decay
+
+    return optax.chain(optax.stateless(clip_and_decay), *scaling[config.optimizer])

@@ -1,6 +1,7 @@
 """Playing a batch of G games for a fixed number of steps, restarting each as it ends."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -56,14 +57,19 @@ class _Spares(NamedTuple):
     fresh: Array
 
 
-def start(env: Environment, key: Array, count: int, carry: Any = ()) -> Games:
+def start(env: Environment, key: Array, count: int, carry: Any = (), params: Any = None) -> Games:
     """New games, each cut short at a different age so that the batch does not march through its episodes in step."""
-    games = new_games(env, key, count, carry)
+    games = new_games(env, key, count, carry, params)
     return games._replace(cut_at=jnp.ceil(env.spec.max_steps * (jnp.arange(count) + 1) / count).astype(jnp.int32))
 
 
-def collect(env: Environment, actor: Actor, games: Games, key: Array, length: int) -> tuple[Games, Transition, Metrics]:
-    """Play `length` steps. The metrics are means over the players: the reward, and the whole episodes that ended."""
+def collect(
+    env: Environment, actor: Actor, games: Games, key: Array, length: int, params: Any = None
+) -> tuple[Games, Transition, Metrics]:
+    """Play `length` steps, with `params` for the games that begin meanwhile.
+
+    The metrics are means over the players: the reward, and the whole episodes that ended.
+    """
     count = len(games.age)
 
     def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[tuple[Games, _Spares], Any]:
@@ -80,7 +86,7 @@ def collect(env: Environment, actor: Actor, games: Games, key: Array, length: in
         # Drawing a map is costly, so starts are drawn for the whole batch, and only when a game has none left.
         spares = lax.cond(
             jnp.any(timestep.ended & ~spares.fresh),
-            lambda: _Spares(new_games(env, keys[1], count, actor.initial_carry), jnp.ones(count, bool)),
+            lambda: _Spares(new_games(env, keys[1], count, actor.initial_carry, params), jnp.ones(count, bool)),
             lambda: spares,
         )
         games = select(timestep.ended, spares.games, after)
@@ -91,8 +97,9 @@ def collect(env: Environment, actor: Actor, games: Games, key: Array, length: in
     return games, transitions, jax.tree.map(jnp.sum, metrics)
 
 
-def new_games(env: Environment, key: Array, count: int, carry: Any) -> Games:
-    state, obs = jax.vmap(env.reset)(jax.random.split(key, count))
+def new_games(env: Environment, key: Array, count: int, carry: Any, params: Any = None) -> Games:
+    reset = env.reset if params is None else partial(env.reset, params=params)
+    state, obs = jax.vmap(reset)(jax.random.split(key, count))
     age = jnp.zeros(count, jnp.int32)
     return Games(state, obs, carry, age, age + _NEVER, jnp.zeros((count, env.spec.players), jnp.float32))
 

@@ -1,7 +1,9 @@
 """Flax networks. They take plain arrays, and know no environment."""
 
 from jaxmarl.networks.agents import AgentNetwork, AgentSizes
-from jaxmarl.networks.entity import EntityNetwork, EntitySizes
+from jaxmarl.networks.entity import EntityNetwork
+from jaxmarl.networks.entity_sizes import EntitySizes
 from jaxmarl.networks.mixers import MonotonicMixer
+from jaxmarl.networks.polar import PolarMap
 
-__all__ = ["AgentNetwork", "AgentSizes", "EntityNetwork", "EntitySizes", "MonotonicMixer"]
+__all__ = ["AgentNetwork", "AgentSizes", "EntityNetwork", "EntitySizes", "MonotonicMixer", "PolarMap"]

@@ -2,159 +2,195 @@
 
 Inputs have a leading axis of B samples. `agents` holds `globals`, [B, G], and lists of entities, each
 `{"rows": [B, slots, features], "present": bool [B, slots]}` with x and y as its first features. The `allies` are the
-units under control, and their next two features are the cosine and sine of their heading. `world` holds the lists
-that the critic sees in place of the policy's.
+units under control, or those of them that their `controlled` marks, and their next two features are the cosine and
+sine of their heading. `world` holds the lists that the critic sees in place of the policy's.
 """
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Any
 
 import chex
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
-from pydantic import Field
 
-from jaxmarl.arrays import merge_axes
-from jaxmarl.networks import layers, moments
-from jaxmarl.networks.layers import Weights, Width
-from jaxmarl.networks.neighbours import Scene, nearest
-from jaxmarl.options import Count, Natural, options
+from jaxmarl.arrays import device_count, merge_axes, total_over_devices
+from jaxmarl.networks import layers, moments, norms, units
+from jaxmarl.networks.entity_sizes import DRONES, EntitySizes
+from jaxmarl.networks.layers import Weights
+from jaxmarl.networks.neighbours import Scene
 from jaxmarl.packing import map_live, rows_at
 
 Lists = Mapping[str, Any]
+Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
-
-@options
-class EntitySizes:
-    """The defaults are the original's."""
-
-    agent_width: Width = 256
-    item_width: Width = 128  # half for an entity's features, half for its position
-    hidden_ratio: Annotated[Count, Field(le=16)] = 2
-    heads: Count = 8
-    item_residual: bool = True  # a second, residual stage when embedding entities and positions
-    allies: Count = 5  # how many of each list a unit attends to, nearest first; itself included
-    enemies: Natural = 5
-    minerals: Natural = 5
-    privileged: bool = True  # the critic also pools all entities, hidden enemies included
-
-    def __post_init__(self) -> None:
-        if self.agent_width % self.heads:
-            raise ValueError(f"agent_width ({self.agent_width}) must be a multiple of heads ({self.heads})")
-        if self.item_width % 2:
-            raise ValueError(f"item_width ({self.item_width}) must be even")
-
-    @property
-    def attended(self) -> dict[str, int]:
-        counts = {"allies": self.allies, "enemies": self.enemies, "minerals": self.minerals}
-        return {name: count for name, count in counts.items() if count}
-
-
-class _UnitData(NamedTuple):
-    rows: Array  # [B D, features]
-    overall: Array  # [B, G]
-    scene: Scene
-    scaling: dict[str, tuple[Array, Array]]
+_HEADS, _MIDDLE = ("policy", "value"), ("attention", "attention_norm", "residual", "trunk", "map", "item_attention")
 
 
 class EntityNetwork(nn.Module):
     """Logits for each unit, [B, D, actions], and one value for the team, [B]. Dead units get zero logits.
 
-    Besides `params` it has a `statistics` collection for standardising its inputs, which only `observe` changes.
+    Besides `params` it has a `statistics` collection for standardising, which only `observe` changes. In an update,
+    say that it is `learning`, and give a `key` if there is dropout.
     """
 
     actions: int
     sizes: EntitySizes = EntitySizes()
 
     @nn.compact
-    def __call__(self, agents: Lists, world: Lists) -> tuple[Array, Array]:
+    def __call__(
+        self, agents: Lists, world: Lists, learning: bool = False, key: Array | None = None
+    ) -> tuple[Array, Array]:
         chex.assert_rank([agents["globals"], agents["allies"]["rows"]], [2, 3])
-        samples, units = agents["allies"]["present"].shape
         features = self._feature_counts(agents)
         weights = self.param("weights", layers.draw, self._layout(features))
         empty = {name: moments.empty(count) for name, count in features.items()}
-        statistics = self.variable("statistics", "inputs", lambda: empty).value
-        scaling = {name: moments.scaling(each) for name, each in statistics.items()}
-
-        lists, pooled = self._lists(agents, world)
-        items, present = _embed_lists(lists, weights, scaling)
-        data = _UnitData(merge_axes(agents["allies"]["rows"], 2), agents["globals"], self._scene(agents), scaling)
-        live = agents["allies"]["present"].ravel()
-        logits, trunk = map_live(partial(_unit_outputs, self.sizes), (weights["unit"], items), data, live)
-
-        summary = [trunk.reshape(samples, units, -1).max(axis=1)]  # never negative, so the dead's zeros do no harm
-        if self.sizes.privileged:
-            summary += _pool(items, present, pooled)
-        return logits.reshape(samples, units, -1), layers.dense(weights["value"], jnp.concatenate(summary, -1))[:, 0]
+        inputs = self.variable("statistics", "inputs", lambda: empty).value
+        if self.sizes.norm == "batch":
+            blocks = {name: each for name, each in (weights | weights["unit"]).items() if name in (*features, "map")}
+            spreads = self.variable(
+                "statistics", "norms", lambda: {k: norms.unit_spreads(v) for k, v in blocks.items()}
+            )
+            if learning:
+                return self._forward(weights, inputs, agents, world, key, norms.OverBatch())
+            weights = norms.folded(weights, spreads.value) | {"unit": norms.folded(weights["unit"], spreads.value)}
+        return self._forward(weights, inputs, agents, world, key)
 
     @nn.nowrap
-    def observe(self, statistics: Any, agents: Lists, world: Lists, axis_name: str | None = None) -> Any:
-        """The `statistics` collection with these samples merged in, over all devices."""
-        allies, samples = agents["allies"], len(agents["globals"])
-        sample, live = jnp.repeat(jnp.arange(samples), allies["present"].shape[1]), allies["present"].ravel()
-        units = merge_axes(allies["rows"], 2)
-        neighbours = nearest(units, rows_at(self._scene(agents), sample), list(self.sizes.attended.values()))
+    def observe(
+        self, statistics: Any, agents: Lists, world: Lists, axis_name: str | None = None, params: Any = None
+    ) -> Any:
+        """The `statistics` collection with these samples merged in, over all devices.
+
+        Batch norms need the `params` too, and keep only what they find in these samples.
+        """
+        rows, live = merge_axes(agents["allies"]["rows"], 2), _controlled(agents).ravel()
+        sample = jnp.repeat(jnp.arange(len(agents["globals"])), agents["allies"]["present"].shape[1])
+        lists = self._lists(agents, world)[0]
+        found, places = units.neighbours_of(self.sizes, rows, rows_at(self._scene(lists), sample))
         # A list that the critic also sees comes last in its fuller form, which is the one that counts.
-        seen = {name: (each["rows"], each["present"]) for name, each in self._lists(agents, world)[0]} | {
-            "agent": (jnp.concatenate([units, agents["globals"][sample]], axis=-1), live),
-            "position": (neighbours.offset, neighbours.present & live[:, None]),
+        seen = {name: (each["rows"], each["present"]) for name, each in lists} | {
+            "agent": (jnp.concatenate([rows, agents["globals"][sample]], axis=-1), live),
+            "position": (places, found.present & live[:, None]),
         }
         merge = partial(moments.update, axis_name=axis_name)
-        return {"inputs": {name: merge(before, *seen[name]) for name, before in statistics["inputs"].items()}}
+        inputs = {name: merge(before, *seen[name]) for name, before in statistics["inputs"].items()}
+        if self.sizes.norm != "batch":
+            return {"inputs": inputs}
+        self._forward(params["weights"], inputs, agents, world, None, batch := norms.OverBatch())
+        spreads = jax.tree.map(lambda each: each / device_count(axis_name), batch.spreads)
+        return {"inputs": inputs, "norms": total_over_devices(spreads, axis_name)}
+
+    @staticmethod
+    def depths(params: Any) -> Any:
+        """For each array of `params`: 0 in the two heads, 1 in the middle layers, and 2 in the embeddings."""
+
+        def depth(path: Any, _: Array) -> int:
+            part = next(each.key for each in path if each.key not in ("weights", "unit"))
+            return 0 if part in _HEADS else 1 if part in _MIDDLE else 2
+
+        return jax.tree.map_with_path(depth, params)
 
     @nn.nowrap
-    def _lists(self, agents: Lists, world: Lists) -> tuple[list[tuple[str, Any]], list[int]]:
+    def _forward(
+        self,
+        weights: Weights,
+        inputs: Any,
+        agents: Lists,
+        world: Lists,
+        key: Array | None,
+        batch: norms.OverBatch | None = None,
+    ) -> tuple[Array, Array]:
+        """Norms over the `batch` need all its rows at once, and so cannot pack them."""
+        sizes, live = self.sizes, _controlled(agents)
+        scaling = {name: moments.scaling(each) for name, each in inputs.items()}
+        keys = None if key is None or not sizes.dropout else jax.random.split(key, 1 + sizes.item_attention)
+        lists, pooled = self._lists(agents, world)
+        present = _stack_padded([each["present"] for _, each in lists], axis=0)
+        own = merge_axes(agents["allies"]["rows"], 2), live.ravel(), agents["globals"]
+        data = units.UnitData(*own, self._scene(lists), scaling, None if keys is None else keys[0])
+        if batch is None:
+            items = _embed_packed(sizes, lists, weights, scaling)
+            per_unit = partial(units.outputs, sizes, partial(norms.each_row, sizes.norm))
+            logits, trunk = map_live(per_unit, (weights["unit"], items), data, data.live)
+        else:
+            items = _embed_together(sizes, lists, weights, scaling, batch)
+            every = units.outputs(sizes, batch, (weights["unit"], items), data, jnp.arange(live.size))
+            logits, trunk = (jnp.where(data.live[:, None], each, 0) for each in every)
+
+        summary = [trunk.reshape(*live.shape, -1).max(axis=1)]  # never negative, so the dead's zeros do no harm
+        if sizes.privileged:
+            counted = present & np.isin(np.arange(len(lists)), pooled)[:, None, None]
+            if sizes.item_attention:
+                items, counted = _among_themselves(
+                    sizes, weights, items[np.array(pooled)], counted[np.array(pooled)], keys
+                )
+            summary += _pool(items, counted)
+        return logits.reshape(*live.shape, -1), layers.dense(weights["value"], jnp.concatenate(summary, -1))[:, 0]
+
+    @nn.nowrap
+    def _lists(self, agents: Lists, world: Lists) -> tuple[Named, list[int]]:
         """The lists to embed, the policy's first, and the indices of those that the critic pools."""
+        if self.sizes.shared_block:
+            agents, world = {**agents, DRONES: _drones(agents, agents)}, {DRONES: _drones(agents, world)}
         lists = [(name, agents[name]) for name in self.sizes.attended]
         if self.sizes.privileged:
             lists += world.items()
+        lists = [(name, {"rows": each["rows"], "present": each["present"]}) for name, each in lists]
         return lists, list({name: index for index, (name, _) in enumerate(lists)}.values())
 
     @nn.nowrap
-    def _scene(self, agents: Lists) -> Scene:
-        lists = [agents[name] for name in self.sizes.attended]
-        x, y = (_stack_padded([each["rows"][..., column] for each in lists], axis=1) for column in (0, 1))
-        return Scene(x, y, _stack_padded([each["present"] for each in lists], axis=1))
+    def _scene(self, lists: Named) -> Scene:
+        seen = [each for _, each in lists[: len(self.sizes.attended)]]
+        x, y = (_stack_padded([each["rows"][..., column] for each in seen], axis=1) for column in (0, 1))
+        return Scene(x, y, _stack_padded([each["present"] for each in seen], axis=1))
 
     @nn.nowrap
     def _feature_counts(self, agents: Lists) -> dict[str, int]:
-        names = {*self.sizes.attended, *(["enemies"] if self.sizes.privileged else [])}
-        counts = {name: agents[name]["rows"].shape[-1] for name in sorted(names)}
-        return counts | {"agent": counts["allies"] + agents["globals"].shape[-1], "position": 3}
+        sizes, drone = self.sizes, agents["allies"]["rows"].shape[-1]
+        names = {*sizes.attended, *(["enemies"] if sizes.privileged and not sizes.shared_block else [])}
+        counts = {name: drone if name == DRONES else agents[name]["rows"].shape[-1] for name in sorted(names)}
+        return counts | {"agent": drone + agents["globals"].shape[-1], "position": units.position_features(sizes)}
 
     @nn.nowrap
     def _layout(self, features: dict[str, int]) -> Weights:
-        sizes, width, ratio = self.sizes, self.sizes.agent_width, self.sizes.hidden_ratio
-        blocks = {
-            name: layers.block_layout(count, sizes.item_width // 2, ratio, sizes.item_residual)
+        sizes, half, ratio = self.sizes, self.sizes.item_width // 2, self.sizes.hidden_ratio
+        layout = {
+            name: layers.block_layout(count, half, ratio, sizes.item_residual, sizes.norm != "none")
             for name, count in features.items()
-            if name != "agent"
+            if name not in ("agent", "position")
         }
-        unit = {
-            "agent": layers.block_layout(features["agent"], width, ratio),
-            "position": blocks.pop("position"),
-            "attention": layers.attention_layout(width, sizes.item_width),
-            "attention_norm": layers.norm_layout(width),
-            "residual": layers.residual_layout(width, ratio),
-            "trunk": layers.dense_layout(width, ratio * width),
-            "policy": layers.dense_layout(ratio * width, self.actions),
-        }
-        value_inputs = ratio * width + (sizes.item_width if sizes.privileged else 0)
-        return blocks | {"unit": unit, "value": layers.dense_layout(value_inputs, 1, gain=0.0)}
+        if sizes.item_attention:
+            layout["item_attention"] = {str(n): layers.encoder_layout(half, ratio) for n in range(sizes.item_attention)}
+        value_inputs = ratio * sizes.agent_width + (sizes.item_width if sizes.privileged else 0)
+        value = layers.dense_layout(value_inputs, 1, gain=0.0 if sizes.zero_value else 1.0)
+        return layout | {"unit": units.layout(sizes, features["agent"], self.actions), "value": value}
 
 
-def _embed_lists(lists: list[tuple[str, Any]], weights: Weights, scaling: Mapping[str, Any]) -> tuple[Array, Array]:
-    """Item vectors, [lists, B, slots, item_width / 2], zero where absent, and the presence of each.
+def _controlled(agents: Lists) -> Array:
+    return agents["allies"].get("controlled", agents["allies"]["present"])
+
+
+def _drones(agents: Lists, view: Lists) -> dict[str, Array]:
+    return {part: jnp.concatenate([agents["allies"][part], view["enemies"][part]], 1) for part in ("rows", "present")}
+
+
+def _embed(sizes: EntitySizes, norm: layers.Norm, weights: Weights, features: Array, scaling: Any) -> Array:
+    x = moments.standardize(features, *scaling).astype(sizes.precision)
+    return jnp.float32(layers.block(layers.cast(weights, sizes.precision), x, norm))
+
+
+def _embed_packed(sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any]) -> Array:
+    """Item vectors, [lists, B, slots, item_width / 2], zero where absent.
 
     The lists are padded to one shape and taken in turn, so that the embedding is compiled once and not once a list.
     """
 
     def embed_rows(weights: Weights, data: Any, rows: Array) -> Array:
-        features, scaling = data
-        return layers.block(weights, moments.standardize(rows_at(features, rows), *scaling))
+        return _embed(sizes, norms.each_row(sizes.norm, "", rows), weights, rows_at(data[0], rows), data[1])
 
     def embed_list(inputs: Any) -> Array:
         weights, scaling, entities = inputs
@@ -162,35 +198,35 @@ def _embed_lists(lists: list[tuple[str, Any]], weights: Weights, scaling: Mappin
         return map_live(embed_rows, weights, (features, scaling), present).reshape(*entities["present"].shape, -1)
 
     each_list = [(weights[name], scaling[name], entities) for name, entities in lists]
-    stacked = jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list)
-    return jax.lax.map(embed_list, stacked), stacked[2]["present"]
+    return jax.lax.map(embed_list, jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list))
 
 
-def _unit_outputs(
-    sizes: EntitySizes, learned: tuple[Weights, Array], data: _UnitData, rows: Array
+def _embed_together(
+    sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], batch: norms.OverBatch
+) -> Array:
+    """The same, with all the rows of a block in one batch."""
+    items = {}
+    for block in dict(lists):
+        own = {index: each for index, (name, each) in enumerate(lists) if name == block}
+        both = jax.tree.map(lambda *leaves: jnp.stack(leaves), *own.values())
+        vectors = _embed(sizes, batch(block, both["present"]), weights[block], both["rows"], scaling[block])
+        items |= dict(zip(own, jnp.where(both["present"][..., None], vectors, 0), strict=True))
+    return _stack_padded([items[index] for index in range(len(lists))], axis=0)
+
+
+def _among_themselves(
+    sizes: EntitySizes, weights: Weights, items: Array, present: Array, keys: Array | None
 ) -> tuple[Array, Array]:
-    """The logits and the trunk's features for the units `rows`."""
-    weights, items = learned
-    sample = jnp.minimum(rows // (len(data.rows) // len(data.overall)), len(data.overall) - 1)
-    units = rows_at(data.rows, rows)
-    own = jnp.concatenate([units, rows_at(data.overall, sample)], axis=-1)
-    x = layers.block(weights["agent"], moments.standardize(own, *data.scaling["agent"]))
-
-    neighbours = nearest(units, rows_at(data.scene, sample), list(sizes.attended.values()))
-    offsets = moments.standardize(merge_axes(neighbours.offset, 2), *data.scaling["position"])
-    where = layers.block(weights["position"], offsets).reshape(*neighbours.slot.shape, -1)
-    what = items.at[neighbours.kind, sample[:, None], neighbours.slot].get(mode="promise_in_bounds")
-    attended = layers.attention(
-        weights["attention"], x, jnp.concatenate([where, what], axis=-1), neighbours.present, sizes.heads
-    )
-    x = layers.residual(weights["residual"], layers.layer_norm(weights["attention_norm"], x + attended))
-    trunk = jax.nn.relu(layers.dense(weights["trunk"], x))
-    return layers.dense(weights["policy"], trunk), trunk
+    """The entities of all these lists as one, [1, B, entities, ...], once they have attended to each other."""
+    x, present = jnp.concatenate(list(items), axis=1).astype(sizes.precision), jnp.concatenate(list(present), axis=1)
+    for layer in range(sizes.item_attention):
+        own = layers.cast(weights["item_attention"][str(layer)], sizes.precision)
+        x = layers.encoder(own, x, present, sizes.heads, None if keys is None else (sizes.dropout, keys[1 + layer]))
+    return jnp.float32(x)[None], present[None]
 
 
-def _pool(items: Array, present: Array, pooled: list[int]) -> list[Array]:
-    """The maximum and the mean of the item vectors in the lists `pooled`; zeros for a sample with none."""
-    counted = present & jnp.isin(jnp.arange(len(items)), jnp.array(pooled))[:, None, None]
+def _pool(items: Array, counted: Array) -> list[Array]:
+    """The maximum and the mean of the item vectors that are `counted`; zeros for a sample with none."""
     count = counted.sum(axis=(0, 2))[:, None]
     largest = jnp.where(counted[..., None], items, -jnp.inf).max(axis=(0, 2))
     total = jnp.where(counted[..., None], items, 0).sum(axis=(0, 2))

@@ -5,6 +5,7 @@ compiles many times faster than a draw for each array.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -17,7 +18,11 @@ from jaxmarl.arrays import uniforms
 from jaxmarl.options import Count
 
 Weights = dict[str, Any]
+Norm = Callable[[Weights, Array], Array]
+Dropout = tuple[float, Array] | None  # the rate, and a key
 Width = Annotated[Count, Field(le=4096)]
+
+NORM_EPSILON = 1e-5
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,13 @@ class Uniform:
     shape: tuple[int, ...]
     bound: float
     centre: float = 0.0
+
+
+@dataclass(frozen=True)
+class Normal:
+    """An array that starts standard normal."""
+
+    shape: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -43,9 +55,11 @@ def draw(key: Array, layout: Weights) -> Weights:
     return jax.tree.unflatten(structure, map(_filled, leaves, rolls))
 
 
-def _filled(leaf: Uniform | Orthogonal, roll: Array) -> Array:
+def _filled(leaf: Uniform | Normal | Orthogonal, roll: Array) -> Array:
+    if isinstance(leaf, Normal):
+        return jax.scipy.special.ndtri(jnp.maximum(roll, 1e-7))
     if isinstance(leaf, Orthogonal):
-        normal = jax.scipy.special.ndtri(jnp.maximum(roll, 1e-7))
+        normal = _filled(Normal(leaf.shape), roll)
         is_wide = leaf.shape[0] < leaf.shape[1]
         q, r = jnp.linalg.qr(normal.T if is_wide else normal)
         q = leaf.gain * q * jnp.sign(jnp.diag(r))
@@ -75,29 +89,38 @@ def norm_layout(width: int) -> Weights:
     return {"scale": Uniform((width,), 0.0, centre=1.0), "bias": Uniform((width,), 0.0)}
 
 
+def norm_entry(width: int, normed: bool) -> Weights:
+    return {"norm": norm_layout(width)} if normed else {}
+
+
 def layer_norm(weights: Weights, x: Array) -> Array:
-    centred = x - x.mean(-1, keepdims=True)
-    return centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + 1e-5) * weights["scale"] + weights["bias"]
+    centred = jnp.float32(x) - jnp.float32(x).mean(-1, keepdims=True)
+    unit = centred * jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + NORM_EPSILON)
+    return unit.astype(x.dtype) * weights["scale"] + weights["bias"]
 
 
-def residual_layout(width: int, ratio: int) -> Weights:
+def cast(weights: Weights, dtype: str) -> Weights:
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf, dtype), weights)
+
+
+def residual_layout(width: int, ratio: int, normed: bool = True) -> Weights:
     hidden = ratio * width
-    return {"up": dense_layout(width, hidden), "down": dense_layout(hidden, width), "norm": norm_layout(width)}
+    return {"up": dense_layout(width, hidden), "down": dense_layout(hidden, width)} | norm_entry(width, normed)
 
 
-def residual(weights: Weights, x: Array) -> Array:
-    return layer_norm(weights["norm"], x + dense(weights["down"], jax.nn.relu(dense(weights["up"], x))))
+def residual(weights: Weights, x: Array, norm: Norm = layer_norm) -> Array:
+    return norm(weights.get("norm", {}), x + dense(weights["down"], jax.nn.relu(dense(weights["up"], x))))
 
 
-def block_layout(inputs: int, width: int, ratio: int, with_residual: bool = True) -> Weights:
-    layout = {"embed": dense_layout(inputs, width), "norm": norm_layout(width)}
-    return layout | {"residual": residual_layout(width, ratio)} if with_residual else layout
+def block_layout(inputs: int, width: int, ratio: int, with_residual: bool = True, normed: bool = True) -> Weights:
+    layout = {"embed": dense_layout(inputs, width)} | norm_entry(width, normed)
+    return layout | {"residual": residual_layout(width, ratio, normed)} if with_residual else layout
 
 
-def block(weights: Weights, x: Array) -> Array:
+def block(weights: Weights, x: Array, norm: Norm = layer_norm) -> Array:
     """Embed standardised features, [rows, inputs] to [rows, width]."""
-    x = layer_norm(weights["norm"], jax.nn.relu(dense(weights["embed"], x)))
-    return residual(weights["residual"], x) if "residual" in weights else x
+    x = norm(weights.get("norm", {}), jax.nn.relu(dense(weights["embed"], x)))
+    return residual(weights["residual"], x, norm) if "residual" in weights else x
 
 
 def attention_layout(width: int, item_width: int) -> Weights:
@@ -108,7 +131,7 @@ def attention_layout(width: int, item_width: int) -> Weights:
     return projections | {"out": dense_layout(width, width, bias=False)}
 
 
-def attention(weights: Weights, x: Array, items: Array, present: Array, heads: int) -> Array:
+def attention(weights: Weights, x: Array, items: Array, present: Array, heads: int, dropout: Dropout = None) -> Array:
     """Each row of `x`, [R, width], attends to its own `items`, [R, K, item_width], of which one or more are `present`.
 
     With a single query, the key projection can be folded into the query and the value projection applied after the
@@ -119,6 +142,29 @@ def attention(weights: Weights, x: Array, items: Array, present: Array, heads: i
     query = dense(weights["query"], x).reshape(rows, heads, -1) / math.sqrt(width // heads)
     probe = jnp.einsum("rhd,ihd->rhi", query, key)
     logits = jnp.where(present[:, None], jnp.einsum("rhi,rki->rhk", probe, items), jnp.finfo(x.dtype).min)
-    mixed = jnp.einsum("rhk,rki->rhi", jax.nn.softmax(logits), items)
-    attended = jnp.einsum("rhi,ihd->rhd", mixed, value).reshape(rows, width) + weights["value"]["bias"]
-    return dense(weights["out"], attended)
+    shares = _dropped(jax.nn.softmax(logits), dropout)
+    bias = weights["value"]["bias"].reshape(heads, -1) * (1 if dropout is None else shares.sum(-1, keepdims=True))
+    attended = jnp.einsum("rhi,ihd->rhd", jnp.einsum("rhk,rki->rhi", shares, items), value) + bias
+    return dense(weights["out"], attended.reshape(rows, width))
+
+
+def encoder_layout(width: int, ratio: int) -> Weights:
+    return attention_layout(width, width) | {"norm": norm_layout(width), "residual": residual_layout(width, ratio)}
+
+
+def encoder(weights: Weights, x: Array, present: Array, heads: int, dropout: Dropout = None) -> Array:
+    """One layer of a transformer, in which each of `x`, [B, K, width], attends to those that are `present`."""
+    query, key, value = (
+        dense(weights[name], x).reshape(*present.shape, heads, -1) for name in ("query", "key", "value")
+    )
+    logits = jnp.einsum("bqhd,bkhd->bhqk", query, key) / math.sqrt(query.shape[-1])
+    shares = _dropped(jax.nn.softmax(jnp.where(present[:, None, None], logits, jnp.finfo(x.dtype).min)), dropout)
+    attended = dense(weights["out"], jnp.einsum("bhqk,bkhd->bqhd", shares, value).reshape(x.shape))
+    return residual(weights["residual"], layer_norm(weights["norm"], x + attended))
+
+
+def _dropped(shares: Array, dropout: Dropout) -> Array:
+    if dropout is None:
+        return shares
+    rate, key = dropout
+    return jnp.where(jax.random.bernoulli(key, rate, shares.shape), 0, shares / (1 - rate))

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from jaxmarl.envs import Environment
-from jaxmarl.learners import Learner, maddpg, ppo, qmix, reinforce, uniform
-from jaxmarl.selfplay import alice_bob, population
+from jaxmarl.learners import Learner, maddpg, qmix, reinforce, uniform
+from jaxmarl.selfplay import alice_bob, league, population
 
 ALIASES = {"ippo": "ppo"}
 # What sets one member of a family apart, and so is not handed from one to another.
@@ -21,6 +21,7 @@ class Algorithm(NamedTuple):
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
     plays_the_task: Callable[[Any], bool] = lambda config: True  # in training, by its own rewards
     counts_episodes: bool = False  # as `total/episodes`
+    follows_curriculum: bool = False
     is_small: bool = False  # see `devices.compiler_options`
     # For a population: (env, config) -> a function from one seed's `shared` to its `Census`
     census: Callable[[Environment, Any], Callable[[Any], population.Census]] | None = None
@@ -36,7 +37,9 @@ class Algorithm(NamedTuple):
         return None
 
 
-_PPO = Algorithm(ppo.Config, ppo.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo")
+_PPO = Algorithm(
+    league.Config, league.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo", follows_curriculum=True
+)
 _QMIX = Algorithm(
     qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix", replay_bytes=qmix.replay_bytes
 )

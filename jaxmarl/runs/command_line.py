@@ -12,6 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
+from jaxmarl import spellings
 from jaxmarl.files import nested
 from jaxmarl.options import InputError
 
@@ -29,6 +30,8 @@ def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> 
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if advice := spellings.flag_advice(arguments):
+            raise InputError(advice)
         command(arguments)
     except InputError as error:
         _leave(f"Error: {error}", BAD_INPUT)
@@ -70,6 +73,10 @@ def split(argument: str) -> tuple[str, str]:
 
 
 def read_override(key: str, text: str) -> Override:
+    if ours := spellings.respelt_schedule(text):
+        advice = spellings.advice(key.rpartition(".")[2], text) if key.endswith("_schedule") else None
+        advice = advice or f"{key}='{ours}', with its value at step 0 for START"
+        raise InputError(f"A schedule is written as data: {advice}.")
     if re.search(r"\d,0\d", text):
         raise InputError(f"'{key}={text}' has a comma inside a number. Write numbers like 0.001 or 25_000.")
     try:

@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
+from jaxmarl import schedules, spellings
 from jaxmarl.envs import Environment, Goal, Versus, registry
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
-from jaxmarl.learners import Learner, schedules
+from jaxmarl.learners import Learner
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.options import InputError, as_data, build, lower_case, unknown
+from jaxmarl.options import InputError, UnknownSettingError, as_data, build, lower_case, unknown
 from jaxmarl.runs import recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm, family_of, handed_over
 from jaxmarl.runs.folder import RunFolder
@@ -38,6 +39,23 @@ class Config:
         """What the learner plays."""
         return self.game if self.opponent is None else Versus(self.game, self.opponent)
 
+    @cached_property
+    def eval_game(self) -> Environment:
+        if not self.run.eval.env:
+            return self.game
+        game = self.changed_game(self.run.eval.env, "eval.env.")
+        if _policy_needs(game) != _policy_needs(self.game):
+            raise InputError("eval.env changes the actions or the features that the policy learns with. Keep those.")
+        return game
+
+    def changed_game(self, changes: Mapping[str, Any], prefix: str) -> Environment:
+        for key in {"name", "game", "opponent"} & set(changes):
+            raise InputError(
+                f"{prefix}{key} cannot be set here. Change only the game's settings, and name the opponents."
+            )
+        settings = {key: value for key, value in self.as_data()["env"].items() if key not in ("name", "opponent")}
+        return registry.from_options(merge(settings, changes), prefix)
+
     @property
     def eval_opponents(self) -> tuple[str, ...]:
         usual = self.game.default_opponent if self.game.spec.teams > 1 else ALONE
@@ -56,6 +74,10 @@ class Config:
         return self.algorithm.make(self.env, self.algo, axis_name)
 
     def check_algorithm(self, devices: int) -> None:
+        if self.game.curriculum and not self.algorithm.follows_curriculum:
+            raise InputError(
+                f"{self.algo_name} follows no curriculum. Give env's settings fixed values, or use algo=ppo."
+            )
         try:
             self.algo.check(self.env.spec, devices)
         except UnsuitedError as error:
@@ -94,6 +116,25 @@ class Config:
 def compose(overrides: Mapping[str, Any]) -> Config:
     """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`."""
     given = _given(overrides)
+    try:
+        return _layered(dict(given))
+    except UnknownSettingError as error:
+        value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
+        if (ours := spellings.advice(error.name, value)) and _may_be_codecraft(given):
+            raise InputError(
+                f"Unknown setting '{error.name}'. DeepCodeCraft's option of that name is {ours}."
+            ) from None
+        raise
+
+
+def _may_be_codecraft(given: Mapping[str, Any]) -> bool:
+    named = given if PRESET not in given else merge(recipes.read_preset(given[PRESET]), given)
+    algo, env = (named[each].get("name") if isinstance(named.get(each), Mapping) else None for each in SECTIONS)
+    is_ppo = algo is None or family_of(lower_case(str(algo))) == "ppo"
+    return is_ppo and (env is None or registry.scenario(registry.resolve(str(env))[0])["game"] == "codecraft")
+
+
+def _layered(given: dict[str, Any]) -> Config:
     preset = {} if (name := given.pop(PRESET, None)) is None else recipes.read_preset(name)
     if preset and "format_version" in given:
         raise InputError("A run's config.yaml holds every setting, and leaves a preset nothing. Give only one.")
@@ -150,10 +191,17 @@ def check(data: Mapping[str, Any]) -> Config:
         algo_name=algo_name,
         algo=learning,
         env_name=env_name,
-        game=registry.from_options(env, "env."),
+        game=registry.from_options(schedules.spanning(env, settings.steps), "env."),
         opponent=registry.script_name(opponent),
         run=settings,
     )
+
+
+def _policy_needs(game: Environment) -> Any:
+    """What must stay the same for one policy to play. Lists of entities may be of any length."""
+    spec = game.spec
+    seen = list(spec.observation.agents) if spec.units else spec.observation
+    return game.action_names, game.observation_layout, spec.team_of, seen
 
 
 def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -175,6 +223,7 @@ def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
     if is_replaced:
         if _rules(saved["env"]) != _rules(registry.scenario(registry.resolve(env)[0])):
             saved = merge(saved, _FOR_OTHER_RULES)
+        saved = merge(saved, {"eval": {"env": None}})
         del saved["env"]
     plays_itself = isinstance(saved.get("eval"), Mapping) and saved["eval"].get("opponents") == [registry.SELF]
     if plays_itself and (is_replaced or "opponent" in typed.get("env", {})):
@@ -187,9 +236,9 @@ def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
     return saved
 
 
-def _rules(env: Mapping[str, Any]) -> tuple[Any, Any]:
+def _rules(env: Mapping[str, Any]) -> tuple[Any, ...]:
     """What fixes an environment's teams and figures."""
-    return env.get("game"), env.get("task")
+    return env.get("game"), env.get("task"), bool(env.get("solo"))
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

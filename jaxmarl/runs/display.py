@@ -52,7 +52,7 @@ class Display:
 
     def trained(self, steps: int, steps_per_second: float) -> None:
         first, began = self._start
-        left = (time.monotonic() - began) * (self._total - steps) / (steps - first)
+        left = (time.monotonic() - began) * max(self._total - steps, 0) / (steps - first)
         self._steps, self._speed = steps, f", {steps_per_second:,.0f} steps/s, {timedelta(seconds=round(left))} left"
         self._show_progress(urgent=False)
 
@@ -89,6 +89,17 @@ def describe(results: Mapping[str, Result], every_figure: bool = False) -> str:
         opening = "Over" if opponent == ALONE else f"Against {opponent}, over"
         blocks.append(f"{opening} {result['episodes']:,} games{scope} (95% intervals):\n{table(rows)}")
     return "\n".join(blocks)
+
+
+def describe_round_robin(outcome: Mapping[str, Any]) -> str:
+    ratings, cross_play = outcome["ratings"], outcome["cross_play"]
+    ranked = sorted(ratings, key=lambda name: -ratings[name]["elo"])
+    rows = [["", "", "player", "Elo (95% interval)", *(f"vs {place + 1}" for place in range(len(ranked)))]]
+    for place, name in enumerate(ranked, start=1):
+        elo = "{:+z.0f} ({:+z.0f} to {:+z.0f})".format(ratings[name]["elo"], *ratings[name]["interval"])
+        wins = [f"{cross_play[name][other]['win_rate']:.0%}" if other != name else "-" for other in ranked]
+        rows.append(["", str(place), name, elo, *wins])
+    return f"Each row's share of wins, over {outcome['episodes']:,} games a pair:\n{table(rows)}"
 
 
 def describe_solving(solving: Mapping[str, Any]) -> str:

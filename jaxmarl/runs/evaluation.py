@@ -14,13 +14,17 @@ from jax.sharding import Mesh
 
 from jaxmarl.arrays import key_of_device, select
 from jaxmarl.envs import Environment, Observation, Versus
+from jaxmarl.envs.interface import shown
 from jaxmarl.envs.registry import SELF
+from jaxmarl.files import CONFIGS
 from jaxmarl.learners import Policy
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE
+
+SHIPPED = {path.stem: path for path in (CONFIGS / "opponent").glob("*.npz")}  # trained policies, by name
 
 PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
 Results = dict[str, intervals.Result]  # by opponent
@@ -37,14 +41,20 @@ Opponent = str | Rival  # a script's name, `SELF`, a rival, or `ALONE`
 
 
 class Evaluator:
-    """Plays a learner's policy in `game`, about `batch` games at a time."""
+    """Plays a learner's policy in `game`, about `batch` games at a time. If `paired`, each map from both seats."""
 
     def __init__(
-        self, game: Environment, opponents: Mapping[str, Opponent], policy_of: PolicyOf, mesh: Mesh, batch: int
+        self,
+        game: Environment,
+        opponents: Mapping[str, Opponent],
+        policy_of: PolicyOf,
+        mesh: Mesh,
+        batch: int,
+        paired: bool = False,
     ):
         check_opponents([opponent for opponent in opponents.values() if isinstance(opponent, str)], game)
         self._game, self._opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
-        self._games_per_device = math.ceil(batch / mesh.size)
+        self._games_per_device, self._paired = math.ceil(batch / mesh.size), paired
         self._compiled: dict[str, Any] = {}
 
     def __call__(
@@ -82,10 +92,10 @@ class Evaluator:
         number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
         against: str | Policy
         if isinstance(opponent, Rival):
-            against = opponent.policy_of(of_seed(theirs, index % len(theirs.steps.low)))
+            against = opponent.policy_of(of_seed(theirs, index % len(jax.tree.leaves(theirs)[0])))
         else:
             against = opponent
-        figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number)
+        figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number, self._paired)
         return lax.all_gather(figures, AXIS, tiled=True)
 
 
@@ -97,8 +107,8 @@ def check_opponents(names: Sequence[str], game: Environment) -> None:
     for name in names:
         if game.spec.teams == 1 and name != ALONE:
             raise InputError(f"This game has one team, so '{name}' cannot play against it. Leave the opponent out.")
-        if name not in built_in_opponents(game):
-            raise unknown("opponent", name, built_in_opponents(game))
+        if name not in (known := [*built_in_opponents(game), *SHIPPED]):
+            raise unknown("opponent", name, known)
 
 
 def figure_names(game: Environment) -> list[str]:
@@ -110,13 +120,14 @@ def figure_names(game: Environment) -> list[str]:
     return ["return", "length", *jax.eval_shape(first_info, jax.random.key(0))]
 
 
-def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array, number: Array) -> dict[str, Array]:
+def _play(
+    game: Environment, policy: Policy, opponent: str | Policy, seed: Array, number: Array, paired: bool = False
+) -> dict[str, Array]:
     """The figures of the games with these `number`s, [games] each. A game's number fixes its map and its seat."""
     count = len(number)
     seat = number % game.spec.teams if game.home_team is None else jnp.full(count, game.home_team)
-    _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
-    map_keys = jax.vmap(jax.random.fold_in, (None, 0))(map_key, number)
-    play_key = key_of_device(jax.random.fold_in(play_key, number[0]), AXIS)
+    map_keys = game_keys(seed, number // 2 if paired else number)[0]
+    play_key = key_of_device(game_keys(seed, number)[1], AXIS)
     if isinstance(opponent, Policy) or opponent in (SELF, ALONE):
         env, ours = game, jnp.array(game.spec.team_of) == seat[:, None]
         state, obs = jax.vmap(game.reset)(map_keys)
@@ -132,7 +143,7 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
     def advance(carry: Any) -> Any:
         time, state, obs, memory, over, figures = carry
         keys = jax.random.split(jax.random.fold_in(play_key, time), count + 1)
-        memory, action = policy.act(memory, _shown(obs, ~over), keys[0])
+        memory, action = policy.act(memory, shown(obs, ~over), keys[0])
         state, timestep = step(state, action, keys[1:])
         now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
         return time + 1, state, timestep.obs, memory, over | timestep.ended, select(over, figures, now)
@@ -140,9 +151,15 @@ def _play(game: Environment, policy: Policy, opponent: str | Policy, seed: Array
     action = jax.ShapeDtypeStruct((count, *env.spec.action.shape), env.spec.action.dtype)
     names = ["return", "length", *step.eval_shape(state, action, map_keys)[1].info]
     zeros = {name: jnp.zeros(ours.shape, jnp.float32) for name in names}
-    start = (jnp.int32(0), state, obs, _blank_memory(policy, (count,), env.spec.players), jnp.zeros(count, bool), zeros)
+    start = (jnp.int32(0), state, obs, blank_memory(policy, (count,), env.spec.players), jnp.zeros(count, bool), zeros)
     *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
+
+
+def game_keys(seed: Array, number: Array) -> tuple[Array, Array]:
+    """A key for the map of each `number`, and one to play them all with."""
+    _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
+    return jax.vmap(jax.random.fold_in, (None, 0))(map_key, number), jax.random.fold_in(play_key, number[0])
 
 
 def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
@@ -150,19 +167,14 @@ def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
 
     def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
         our_key, their_key = jax.random.split(key)
-        our_carry, our_action = policy.act(carry[0], _shown(obs, ours), our_key)
-        their_carry, their_action = rival.act(carry[1], _shown(obs, ~ours), their_key)
+        our_carry, our_action = policy.act(carry[0], shown(obs, ours), our_key)
+        their_carry, their_action = rival.act(carry[1], shown(obs, ~ours), their_key)
         return (our_carry, their_carry), select(ours, our_action, their_action)
 
-    return Policy(lambda shape: tuple(_blank_memory(each, shape, ours.shape[1]) for each in (policy, rival)), act)
+    return Policy(lambda shape: tuple(blank_memory(each, shape, ours.shape[1]) for each in (policy, rival)), act)
 
 
-def _blank_memory(policy: Policy, shape: tuple[int, ...], players: int) -> Any:
+def blank_memory(policy: Policy, shape: tuple[int, ...], players: int) -> Any:
     """A policy may have been trained on one team and now play two, or the reverse."""
     adapts = "players" in inspect.signature(policy.initial_carry).parameters
     return policy.initial_carry(shape, players=players) if adapts else policy.initial_carry(shape)
-
-
-def _shown(obs: Observation, matters: Array) -> Observation:
-    """Blank where the action does not matter, so that a network which packs its rows spends nothing there."""
-    return obs._replace(agents=select(matters, obs.agents, jax.tree.map(jnp.zeros_like, obs.agents)))

@@ -14,6 +14,7 @@ from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
+from jaxmarl.runs.saved import opponents_named
 from jaxmarl.runs.settings import Stopping
 
 MAX_ITERATIONS = 2**31 - 1
@@ -33,11 +34,17 @@ class Plan:
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
         devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
-        opponents = {name: name for name in config.eval_opponents}
+        opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
-        evaluator = Evaluator(config.game, opponents, learner.policy, mesh, batch)
+        evaluator = Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, evaluation.paired)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
-        return cls(config, mesh, learner, evaluator, iterations * learner.steps_per_iteration)
+        total = config.run.steps if learner.steps_vary else iterations * learner.steps_per_iteration
+        return cls(config, mesh, learner, evaluator, total)
+
+    @property
+    def last_step(self) -> int:
+        """The latest at which the run can end."""
+        return self.total_steps + self.learner.steps_vary * (self.learner.steps_per_iteration - 1)
 
     @cached_property
     def stop_metric(self) -> str:
@@ -54,7 +61,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     """The learner, unless the settings cannot work together on that many devices."""
     settings = config.run
     trackers.check_installed(settings.log)
-    check_opponents(config.eval_opponents, config.game)
+    check_opponents(config.eval_opponents, config.eval_game)
     if SELF in config.eval_opponents:
         config.check_plays_either_side()
     config.check_algorithm(device_count)

@@ -12,6 +12,8 @@ from jaxmarl.files import CONFIGS, merge, names_in, read_yaml
 from jaxmarl.options import InputError, lower_case, unknown
 from jaxmarl.runs.algorithms import family_of, handed_over
 
+PRESET_ALIASES = {"d2o": "distance_to_origin", "d2m": "distance_to_mineral"}
+
 
 def tuned(algo: str, game: str, env: str) -> dict[str, Any]:
     """All the recipes that apply. One for a task wins over one for its game, and an algorithm's over its family's."""
@@ -24,7 +26,8 @@ def tuned(algo: str, game: str, env: str) -> dict[str, Any]:
 
 
 def read_preset(name: Any) -> dict[str, Any]:
-    if (name := lower_case(str(name))) not in names_in(CONFIGS / "preset"):
+    name = lower_case(str(name))
+    if (name := PRESET_ALIASES.get(name, name)) not in names_in(CONFIGS / "preset"):
         raise unknown("preset", name, names_in(CONFIGS / "preset"))
     return read_yaml(CONFIGS / "preset" / f"{name}.yaml")
 

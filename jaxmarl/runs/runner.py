@@ -55,10 +55,10 @@ class Run:
         self._display = display
         with contextlib.ExitStack() as closing:
             closing.callback(self.folder.unlock)
-            self._saved_step = step_to_resume(self.folder, self.plan.total_steps, display.note)
+            self._saved_step = step_to_resume(self.folder, self.plan.last_step, display.note)
             summary = self.folder.read_summary()
-            ended = summary.get("status") == COMPLETE and summary.get("steps") == self.plan.total_steps
-            if cluster.gather(ended and self._saved_step == self.plan.total_steps)[0, 0]:
+            ended = summary.get("status") == COMPLETE and summary.get("steps") == self._saved_step
+            if cluster.gather(ended and self._saved_step >= self.plan.total_steps)[0, 0]:
                 display.note("This run is already complete. To extend it, give a larger steps=.")
                 return summary
             try:

@@ -1,28 +1,27 @@
-"""Using a saved run: as a policy, as an opponent, and in the `evaluate` command."""
+"""Using a saved run, or a policy that comes with the library: to act, and as an opponent."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import jax
 from jax import Array
 from jax.sharding import Mesh
-from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs import Environment, Observation
 from jaxmarl.envs.registry import SELF
-from jaxmarl.files import merge, user_path
-from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options
-from jaxmarl.runs import checkpoints, config, devices
+from jaxmarl.files import user_path
+from jaxmarl.options import InputError, lower_case
+from jaxmarl.runs import archives, checkpoints, config, devices
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import Evaluator, Opponent, Results, Rival, built_in_opponents
+from jaxmarl.runs.evaluation import SHIPPED, Opponent, Rival, built_in_opponents
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.program import of_seed
-from jaxmarl.runs.settings import Devices, Episodes, Seed
+from jaxmarl.selfplay.league.pool import Weights
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,9 @@ def load(
 ) -> TrainedPolicy:
     """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`.
 
-    `agent` picks one member of a population.
+    `agent` picks one member of a population. `run` may also be `champion`.
     """
-    checkpoint, member = _Checkpoint.find(run, step), {} if agent is None else {"agent": lower_case(str(agent))}
+    checkpoint, member = Checkpoint.find(run, step), {} if agent is None else {"agent": lower_case(str(agent))}
     if member and checkpoint.config.algorithm.census is None:
         raise InputError(f"{run} is not a population, and has no agents to choose from. Leave out the agent.")
     seeds = checkpoint.config.run.each_seed
@@ -58,19 +57,12 @@ def load(
     return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
 
 
-def _opponents(names: Sequence[str], trained: Config, mesh: Mesh) -> dict[str, Opponent]:
-    """The opponents for `trained` that `names` stand for: scripts, `self`, or the folders of runs or checkpoints."""
+def opponents_named(names: Sequence[str], trained: Config, game: Environment, mesh: Mesh) -> dict[str, Opponent]:
+    """The opponents for `trained` in `game` that `names` stand for: scripts, `self`, or saved policies."""
     found: dict[str, Opponent] = {}
-    game = trained.game
     for name in names:
-        if (
-            game.spec.teams > 1
-            and lower_case(name) not in built_in_opponents(game)
-            and (os.sep in name or os.path.isdir(name))
-        ):
-            theirs = _Checkpoint.find(name).playing(game)
-            theirs.config.check_plays_either_side()
-            found[name] = Rival(theirs.config.learner().policy, theirs.shared(mesh))
+        if is_saved(name, game):
+            found[lower_case(name) if is_shipped(name) else name] = Checkpoint.find(name).as_rival(game, mesh)
         else:
             if lower_case(name) == SELF:
                 trained.check_plays_either_side()
@@ -78,43 +70,26 @@ def _opponents(names: Sequence[str], trained: Config, mesh: Mesh) -> dict[str, O
     return found
 
 
-@options
-class Request:
-    """The settings of the `evaluate` command."""
-
-    run: Text
-    step: Count | None = None  # which checkpoint; by default the latest
-    opponent: Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)] | None = None  # by default the run's own
-    episodes: Annotated[Episodes, Field(ge=1)] = 512
-    seed: Seed | None = None  # draws the games; by default the run's own
-    devices: Devices | None = None
-    format: Annotated[Literal["text", "json"], BeforeValidator(lower_case)] = "text"
-    env: Mapping[str, Any] | None = None  # changes to the run's environment
+def is_shipped(name: str) -> bool:
+    """A folder of the user's that has the same name comes first."""
+    return lower_case(name) in SHIPPED and not os.path.isdir(name)
 
 
-def evaluate(request: Request) -> tuple[int, Results]:
-    """The checkpoint's step, and its results."""
-    for key in {"name", "opponent"} & set(request.env or {}):
-        raise InputError(
-            f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
-        )
-    checkpoint = _Checkpoint.find(request.run, request.step)
-    checkpoint = checkpoint.playing(config.check(merge(checkpoint.config.as_data(), {"env": request.env or {}})).game)
-    trained, mesh = checkpoint.config, devices.mesh_of(devices.start(request.devices))
-    against = _opponents(request.opponent or trained.eval_opponents, trained, mesh)
-    batch = min(trained.run.eval.batch, request.episodes)
-    evaluator = Evaluator(trained.game, against, trained.learner().policy, mesh, batch)
-    results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
-    return checkpoint.step, results
+def is_saved(name: str, game: Environment) -> bool:
+    is_built_in = game.spec.teams == 1 or lower_case(name) in built_in_opponents(game)
+    return not is_built_in and (is_shipped(name) or os.sep in name or os.path.isdir(name))
 
 
 @dataclass(frozen=True)
-class _Checkpoint:
+class Checkpoint:
     config: Config
     path: Path
+    step: int
 
-    @classmethod
-    def find(cls, run: str | Path, step: int | None = None) -> "_Checkpoint":
+    @staticmethod
+    def find(run: str | Path, step: int | None = None) -> "Checkpoint":
+        if is_shipped(str(run)):
+            return _Shipped.named(lower_case(str(run)), step)
         path = user_path(run)
         if path.parent.name == "checkpoints" and path.name.isdecimal():
             if step not in (None, int(path.name)):
@@ -132,34 +107,61 @@ class _Checkpoint:
             checkpoints.verify(chosen, "shared")
         except checkpoints.DamagedError as error:
             raise InputError(f"{error} Choose another with step=. It has: {', '.join(map(str, available))}.") from None
-        return cls(settings, chosen)
+        return Checkpoint(settings, chosen, int(chosen.name))
 
-    @property
-    def step(self) -> int:
-        return int(self.path.name)
-
-    def playing(self, game: Environment) -> "_Checkpoint":
+    def policy_in(self, game: Environment) -> Callable[..., Any]:
+        """From one seed's `shared` to its policy for `game`, unless that is too unlike the one that it learned."""
         for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="missing"):
             if learned != offered:
                 raise InputError(
-                    f"{self.path} was trained with other actions: one that was '{learned}' is '{offered}' here. "
+                    f"{self._name} was trained with other actions: one that was '{learned}' is '{offered}' here. "
                     "Keep the actions as they were in training."
                 )
-        if game == self.config.game:
-            return self
         moved = replace(self, config=replace(self.config, game=game))
         is_alike = game.observation_layout == self.config.game.observation_layout
-        if not is_alike or jax.tree.leaves(moved._shapes) != jax.tree.leaves(self._shapes):
+        if game != self.config.game and not (is_alike and moved._learned_shapes == self._learned_shapes):
             raise InputError(
-                f"{self.path} was trained on other observations, or teams of other sizes. Keep them as in training."
+                f"{self._name} was trained on other observations, or teams of other sizes. Keep them as in training."
             )
-        return moved
+        return moved.config.learner().policy
+
+    def as_rival(self, game: Environment, mesh: Mesh) -> Rival:
+        policy_of = self.policy_in(game)
+        self.config.check_plays_either_side()
+        return Rival(policy_of, self.shared(mesh))
 
     def shared(self, mesh: Mesh) -> Any:
         """[seeds, ...], on every device."""
         return checkpoints.restore(self.path, "shared", devices.placed(self._shapes, mesh, devices.SAME))
 
+    @property
+    def _name(self) -> str:
+        return str(self.path)
+
     @cached_property
     def _shapes(self) -> Any:
         one, _ = jax.eval_shape(self.config.learner().init, jax.random.key(0))
         return jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((self.config.run.seeds, *leaf.shape), leaf.dtype), one)
+
+    @property
+    def _learned_shapes(self) -> list[Any]:
+        return jax.tree.leaves({name: each for name, each in self._shapes._asdict().items() if name != "curriculum"})
+
+
+class _Shipped(Checkpoint):
+    """Only the weights of one seed, in an archive."""
+
+    @staticmethod
+    def named(name: str, step: int | None) -> "_Shipped":
+        notes = archives.read_notes(SHIPPED[name])
+        if step not in (None, notes["step"]):
+            raise InputError(f"The {name} has no checkpoint at step={step}. Leave that out.")
+        return _Shipped(config.check(notes["config"]), SHIPPED[name], notes["step"])
+
+    def shared(self, mesh: Mesh) -> Any:
+        shapes = Weights(self._shapes.params, self._shapes.statistics)
+        return archives.read_trees(self.path, {"weights": shapes})["weights"]
+
+    @property
+    def _name(self) -> str:
+        return f"The {self.path.stem}"

@@ -1,7 +1,8 @@
 """The settings of a run that belong to neither the algorithm nor the environment. Intervals count steps."""
 
 import re
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
@@ -45,6 +46,8 @@ class Evaluation:
     episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
     batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
     opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None  # by default the game's own
+    env: Mapping[str, Any] | None = None  # changes to the environment, for evaluation alone
+    paired: bool = False  # play each map twice, once from each seat
 
 
 @options

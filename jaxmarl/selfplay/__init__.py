@@ -1,1 +1,1 @@
-"""Learners that choose who plays whom: `alice_bob` and `population`."""
+"""Learners that choose who plays whom: `league`, `alice_bob` and `population`."""

@@ -9,8 +9,8 @@ from toys import Higher
 from jaxmarl import InputError
 from jaxmarl.learners import StepCount, categorical, rollout
 from jaxmarl.learners.optimizers import OptimizerConfig
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.options import as_data, build
+from jaxmarl.schedules import value_at
 
 KEY = jax.random.key(0)
 

@@ -10,11 +10,11 @@ import pytest
 from jaxmarl import InputError
 from jaxmarl.envs import Observation
 from jaxmarl.learners import categorical, optimizers, qmix, returns
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.networks import MonotonicMixer
 from jaxmarl.networks.mixers import mix
 from jaxmarl.options import build
 from jaxmarl.runs.config import compose
+from jaxmarl.schedules import value_at
 
 KEY = jax.random.key(0)
 LIMIT, AGENTS, ACTIONS = 9, 2, 3

@@ -9,13 +9,12 @@ from jaxmarl.envs.codecraft.bodies import Modules, body_of
 from jaxmarl.envs.codecraft.combat import LOCK_RANGE
 from jaxmarl.envs.codecraft.construction import ready_to_build
 from jaxmarl.envs.codecraft.geometry import nearest, squared_distances, wrap
-from jaxmarl.envs.codecraft.orders import Orders
+from jaxmarl.envs.codecraft.orders import STAY, Orders
 from jaxmarl.envs.codecraft.resources import DEPOSIT_GAP, HARVEST_RANGE
 from jaxmarl.envs.codecraft.rules import price
 from jaxmarl.envs.codecraft.state import NONE, Drones, State, opposing
 
 TURNS = {0: -0.249, 1: 0.0, 2: 0.249, 3: -2.0, 5: 2.0}  # the actions that drive, and their change of heading
-STAY = 4
 BUILD_BASIC = 6
 HARVEST = 7
 FIRST_EXTRA_BUILD = 8
@@ -26,12 +25,13 @@ NAMES = ("veer right", "forward", "veer left", "turn right", "stay", "turn left"
 def legal_actions(state: State, catalogue: Modules) -> Array:
     """bool [2, D, actions], where `catalogue` lists the basic drone and then the extra builds."""
     drones = state.drones
-    free = drones.alive & ~drones.stunned & ~drones.constructing & ~drones.harvesting
-    at_crystal = drones.alive & ~drones.harvesting & (_crystal_in_range(state) != NONE)
+    held = drones.harvesting if state.books.held is None else state.books.held
+    free = drones.alive & ~drones.stunned & ~drones.constructing & ~held
+    at_crystal = drones.alive & ~held & (_crystal_in_range(state) != NONE)
     budget = jnp.where(ready_to_build(drones) & drones.vacant.any(-1, keepdims=True), drones.stock, -1)
 
     action = np.arange(FIRST_EXTRA_BUILD + catalogue.total.size - 1)
-    costs = jnp.full(action.size, jnp.inf).at[_build_actions(catalogue)].set(price(catalogue, state.rules))
+    costs = jnp.full(action.size, jnp.inf).at[build_actions(catalogue)].set(price(catalogue, state.rules))
     legal = (action == STAY) | (np.isin(action, list(TURNS)) & free[..., None])
     return legal | ((action == HARVEST) & at_crystal[..., None]) | (costs <= budget[..., None])
 
@@ -48,7 +48,7 @@ def orders_for(state: State, action: Array, catalogue: Modules, deposits: bool) 
     Masks are advice: a harvesting drone that is told to move does move, and an impossible build is a halt.
     """
     drones = state.drones
-    chosen = (action[..., None] == _build_actions(catalogue)) & (
+    chosen = (action[..., None] == build_actions(catalogue)) & (
         price(catalogue, state.rules) <= drones.stock[..., None]
     )
     enemies = squared_distances(drones.x, drones.y, opposing(drones.x), opposing(drones.y))
@@ -62,7 +62,7 @@ def orders_for(state: State, action: Array, catalogue: Modules, deposits: bool) 
     )
 
 
-def _build_actions(catalogue: Modules) -> np.ndarray:
+def build_actions(catalogue: Modules) -> np.ndarray:
     return np.array([BUILD_BASIC, *range(FIRST_EXTRA_BUILD, FIRST_EXTRA_BUILD + catalogue.total.size - 1)])
 
 

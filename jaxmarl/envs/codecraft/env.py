@@ -1,146 +1,165 @@
-"""CodeCraft as an environment: a task's maps, builds and rewards on top of the engine."""
+"""CodeCraft as an environment: a task's maps, actions, observations and rewards on top of the engine."""
 
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Annotated, Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from pydantic import AfterValidator, Field
 
-from jaxmarl.envs.codecraft import actions, engine, maps, observation, scoring, vision
-from jaxmarl.envs.codecraft.bodies import STORAGE_PER_MODULE, Modules, module_counts, modules_of
+from jaxmarl.arrays import select
+from jaxmarl.envs.codecraft import actions, books, controls, engine, observation, orders, scoring, vision
+from jaxmarl.envs.codecraft.bodies import module_counts
+from jaxmarl.envs.codecraft.bots import BOTS, Bot
+from jaxmarl.envs.codecraft.curriculum import Params
+from jaxmarl.envs.codecraft.levels import with_map_keys
 from jaxmarl.envs.codecraft.orders import Orders, draw_luck
-from jaxmarl.envs.codecraft.rules import Rules
+from jaxmarl.envs.codecraft.rules import draw_rules
 from jaxmarl.envs.codecraft.state import NONE, State, new_drones, new_state
+from jaxmarl.envs.codecraft.task import Task
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
-from jaxmarl.options import Count, Name, Natural, Positive, Share, options
+from jaxmarl.options import options
 
-MAX_CRYSTALS = 256
-
-
-def _checked_kind(kind: str) -> str:
-    module_counts(kind)
-    return kind
-
-
-DroneKind = Annotated[Name, AfterValidator(_checked_kind)]
-Multiplier = Annotated[Positive, Field(le=1000)]
+T = TypeVar("T")
 
 
 @options
-class RuleOptions:
-    """Multipliers on the prices of modules and of small drones, and on the damage that a mothership takes."""
+class CodeCraft(Task, Environment):
+    """Two players, or with `solo` one, each commanding up to `max_drones` drones. A step is ten ticks."""
 
-    storage_cost: Multiplier = 1.0
-    battery_cost: Multiplier = 1.0
-    constructor_cost: Multiplier = 1.0
-    engine_cost: Multiplier = 1.0
-    shield_cost: Multiplier = 1.0
-    size_cost: tuple[Multiplier, Multiplier, Multiplier, Multiplier] = (1.0, 1.0, 1.0, 1.0)  # for 1 to 4 modules
-    mothership_damage: Multiplier = 1.0
-
-    def arrays(self) -> Rules:
-        modules = [self.storage_cost, self.battery_cost, self.constructor_cost, self.engine_cost, self.shield_cost]
-        return Rules(jnp.array(modules), jnp.array(self.size_cost), jnp.float32(self.mothership_damage))
-
-
-class Params(NamedTuple):
-    """The options of the same names, as arrays that `reset` takes."""
-
-    hardness: Array
-    symmetry: Array
-    rules: Rules
-
-
-@options
-class CodeCraft(Environment):
-    """Two players, each commanding up to `max_drones` drones. A step is ten ticks."""
-
-    levels: Annotated[tuple[maps.Level, ...], Field(min_length=1)]
-    hardness: Annotated[Natural, Field(le=1_000_000)] = 0  # the level; one past the last means the last
-    randomize: bool = True  # draw each game's level from 0 to `hardness`
-    symmetry: Share = 1.0  # the chance that a map's crystals are mirrored through its centre
-    starting_drone: DroneKind
-    starting_resources: Natural = 0
-    builds: Annotated[tuple[DroneKind, ...], Field(max_length=32)] = ()  # beyond the basic 1m
-    max_ticks: Annotated[Count, Field(le=10_000_000)]
-    rules: RuleOptions = RuleOptions()
-    reward: scoring.Reward = scoring.Reward()
-    max_drones: Annotated[Count, Field(le=128)] = 24  # for each side
-    max_missiles: Annotated[Count, Field(le=512)] = 16  # in flight, for each side
-
-    def __post_init__(self) -> None:
-        room = STORAGE_PER_MODULE * module_counts(self.starting_drone)[0]
-        if self.starting_resources > room:
-            raise ValueError(f"a {self.starting_drone} stores at most {room} resources; lower starting_resources")
-        if max(level.crystal_slots for level in self.levels) > MAX_CRYSTALS:
-            raise ValueError(f"a map holds at most {MAX_CRYSTALS} crystals; give the level fewer or smaller clusters")
+    written_out = staticmethod(with_map_keys)
 
     @cached_property
     def spec(self) -> Spec:
         return Spec(
-            team_of=(0, 1),
+            team_of=(0,) if self.solo else (0, 1),
             units=(self.max_drones,),
-            actions=actions.FIRST_EXTRA_BUILD + len(self.builds),
+            actions=len(self.action_names),
             max_steps=-(-self.max_ticks // engine.TICKS_PER_STEP),
             observation=jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]),
         )
 
     @property
-    def default_params(self) -> Params:
-        return Params(jnp.int32(self.hardness), jnp.float32(self.symmetry), self.rules.arrays())
+    def action_names(self) -> tuple[str, ...]:
+        return (*actions.NAMES, *(f"build {kind}" for kind in self.builds), *controls.LOCK_NAMES * self.actions.lock)
 
     @property
-    def action_names(self) -> tuple[str, ...]:
-        return (*actions.NAMES, *(f"build {kind}" for kind in self.builds))
+    def observation_layout(self) -> Any:
+        return {name: value for name, value in vars(self.observation).items() if isinstance(value, bool)}
 
     @property
     def scripts(self) -> Mapping[str, Script]:
-        return {**super().scripts, "idle": Script(self._stand_and_fire)}
+        if self.solo:
+            return super().scripts
+        idle = Script(lambda memory, state, key: (memory, self._stand_and_fire(state)))
+        return {**super().scripts, "idle": idle, **{name: self._as_script(bot) for name, bot in BOTS.items()}}
 
     def reset(self, key: Array, params: Params | None = None) -> tuple[State, Observation]:
         params = self.default_params if params is None else params
-        bounds, crystals, *spawn = maps.draw_map(self.levels, params.hardness, self.randomize, params.symmetry, key)
-        first = np.broadcast_to(np.arange(self.max_drones) == 0, (2, self.max_drones))
-        x, y = (first * position[:, None] for position in spawn)
-        modules = Modules(*(first * count for count in modules_of([self.starting_drone])))
-        drones = new_drones(modules, x, y, max(constructors for _, _, constructors, _, _ in self._kinds))
-        drones = drones._replace(stock=first * jnp.int32(self.starting_resources))
-        state = new_state(drones, crystals, bounds, params.rules, self.max_ticks, self.max_missiles)
-        state = vision.remember_crystals(state)
+        rules_key, controls_key = jax.random.split(jax.random.fold_in(key, 2))
+        bounds, crystals, fleets, ticks = self.draw_start(key, params)
+        drones = new_drones(fleets.bodies, fleets.x, fleets.y, max(kind[2] for kind in self._kinds))
+        drones = drones._replace(heading=fleets.heading, stock=fleets.stock)
+        rules = params.rules
+        if self.random_rules:
+            rules = draw_rules(
+                rules, self.random_rules, params.random_rules, params.costs, params.damage_scale, rules_key
+            )
+        state = vision.remember_crystals(new_state(drones, crystals, bounds, rules, ticks, self.max_missiles))
+        build_types = len(self.build_kinds) * bool(self.adapts_costs or self.reward.variety)
+        notes = books.opened(state, self.observation, self.reward, self.largest_map, build_types)
+        state = state._replace(books=controls.open_books(notes, drones, self.actions, controls_key))
         return state, self.observe(state)
 
     def observe(self, state: State) -> Observation:
-        agents, world = observation.entities(state)
-        return Observation(agents, world, actions.legal_actions(state, self._catalogue), state.drones.alive)
+        agents, world = observation.entities(state, self.observation)
+        obeying = controls.oldest(state.drones, self.actions.controlled)
+        if self.actions.controlled:
+            agents["allies"]["controlled"] = obeying
+        return self._of_players(Observation(agents, world, controls.mask(state, self.catalogue, self.actions), obeying))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         return self.execute(state, self.commands(state, action), key)
 
     def commands(self, state: State, action: Array) -> Orders:
-        action = checked_action(action, (2, self.max_drones), "Give one action for each side and drone slot.")
-        has_carriers = any(storage > 0 and constructors == 0 for storage, _, constructors, _, _ in self._kinds)
-        return actions.orders_for(state, action, self._catalogue, deposits=has_carriers)
+        action = checked_action(
+            action, (2 - self.solo, self.max_drones), "Give one action for each side and drone slot."
+        )
+        if self.solo:
+            action = jnp.concatenate([action, jnp.full_like(action, actions.STAY)])
+        given = self._orders(state, controls.taking_effect(state, action, self.actions))._replace(action=action)
+        return select(np.array([True, False]), given, self._stand_and_fire(state)) if self.solo else given
+
+    def blend(self, chosen: Array, commands: Orders, others: Orders) -> Orders:
+        return select(chosen, orders.filled(commands, like=others), orders.filled(others, like=commands))
 
     def execute(self, state: State, commands: Orders, key: Array) -> tuple[State, TimeStep]:
+        if self.actions.harvesting == "none":
+            commands = commands._replace(harvest=jnp.full_like(commands.harvest, NONE))
         after, _ = engine.advance(state, commands, draw_luck(state, key))
-        blocked = after.tally.builds_blocked + actions.builds_masked_by_capacity(state, self._catalogue)
+        blocked = after.tally.builds_blocked + actions.builds_masked_by_capacity(state, self.catalogue)
         after = after._replace(tally=after.tally._replace(builds_blocked=blocked))
-        reward = scoring.potential(after.drones, self.reward) - scoring.potential(state.drones, self.reward)
+        reward = self._potential(after) - self._potential(state)
+        if self.retire_builds:
+            after = after._replace(
+                drones=after.drones._replace(alive=after.drones.alive & (after.drones.ordered_at < 0))
+            )
+        after = self._with_books(state, after, commands, jax.random.fold_in(key, 1))
+        reward += scoring.merit(after.books, self.reward) - scoring.merit(state.books, self.reward)
+        reward, info = self._of_players((reward - self.reward.step_penalty, self._info(after)))
         # The clock is observed, so running out of time is a true ending.
-        return after, TimeStep(self.observe(after), reward, after.over, jnp.array(False), scoring.episode_info(after))
+        return after, TimeStep(self.observe(after), reward, after.over, jnp.array(False), info)
 
-    @property
-    def _catalogue(self) -> Modules:
-        return modules_of([actions.BASIC_DRONE, *self.builds])
+    def _with_books(self, before: State, after: State, commands: Orders, key: Array) -> State:
+        action = jnp.full_like(commands.harvest, actions.STAY) if commands.action is None else commands.action
+        after = after._replace(books=books.kept(before, after, commands))
+        return after._replace(books=controls.keep_books(before, after, action, self.catalogue, self.actions, key))
+
+    def _potential(self, state: State) -> Array:
+        potential = scoring.potential(state.drones, self.reward)
+        if not self.reward.crystal_nearness:
+            return potential
+        nearness = scoring.crystal_nearness(state.drones, observation.minerals(state, self.observation)["rows"])
+        return potential + self.reward.crystal_nearness * nearness
+
+    def _info(self, state: State) -> dict[str, Array]:
+        info, chosen = scoring.episode_info(state), state.books.builds_chosen
+        if self.solo:  # nobody wins or leads
+            del info["win_rate"], info["score"]
+        if chosen is not None:
+            info |= {
+                f"builds/{kind}": jnp.float32(count) for kind, count in zip(self.build_kinds, chosen.T, strict=True)
+            }
+        return info
+
+    def _of_players(self, tree: T) -> T:
+        return jax.tree.map(lambda leaf: leaf[:1], tree) if self.solo else tree
 
     @property
     def _kinds(self) -> list[list[int]]:
-        return [module_counts(kind) for kind in (self.starting_drone, *self.builds)]
+        return [module_counts(kind) for kind in (*self.starting_kinds, *self.build_kinds)]
 
-    def _stand_and_fire(self, memory: Any, state: State, key: Array) -> tuple[Any, Orders]:
-        orders = self.commands(state, jnp.full((2, self.max_drones), actions.STAY))
-        return memory, orders._replace(harvest=jnp.full_like(orders.harvest, NONE))
+    def _orders(self, state: State, action: Array) -> Orders:
+        has_carriers = any(storage > 0 and constructors == 0 for storage, _, constructors, _, _ in self._kinds)
+        return actions.orders_for(state, action, self.catalogue, deposits=has_carriers)
+
+    def _stand_and_fire(self, state: State) -> Orders:
+        stay = jnp.full((2, self.max_drones), actions.STAY, jnp.int32)
+        return self._orders(state, stay)._replace(harvest=jnp.full_like(stay, NONE), action=stay)
+
+    def _as_script(self, bot: Bot) -> Script:
+        def act(memory: Any, state: State, key: Array) -> tuple[Any, Orders]:
+            return jax.vmap(bot.act, (0, None, 0, 0))(memory, state, jax.random.split(key), jnp.arange(2))
+
+        def act_for(memory: Any, state: State, key: Array, side: Array) -> tuple[Any, Orders]:
+            results = bot.act(jax.tree.map(lambda leaf: jnp.asarray(leaf)[side], memory), state, key, side)
+            return jax.tree.map(partial(_twice, jnp), results)
+
+        blank = bot.initial_memory(self.max_drones, self.crystal_slots, self.largest_map)
+        return Script(act, jax.tree.map(partial(_twice, np), blank), act_for)
+
+
+def _twice(library: Any, leaf: Any) -> Any:
+    return library.broadcast_to(leaf, (2, *library.shape(leaf)))

@@ -1,39 +1,32 @@
-"""Random maps: their size, their crystals and where the sides start."""
+"""Placing a map's crystals."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from pydantic import Field
 
-from jaxmarl.arrays import uniforms
+from jaxmarl.arrays import select, uniforms
 from jaxmarl.envs.codecraft.geometry import squared_distances
+from jaxmarl.envs.codecraft.levels import Level
 from jaxmarl.envs.codecraft.state import Bounds, Crystals
-from jaxmarl.options import Count, Whole, options
 
-SPAWN_MARGIN = 100
 # The original redraws until it succeeds. Here the last of these tries is accepted.
 CENTRE_TRIES = 64
 CRYSTAL_TRIES = 16
 
-Length = Annotated[Whole, Field(ge=500, le=20_000)]
 
+class Rolls(NamedTuple):
+    """The uniform numbers that fix one map."""
 
-@options
-class Level:
-    """One size of map. Each cluster is `[count, richness]`: how many crystals, and how large they may be."""
-
-    width: Length
-    height: Length
-    clusters: tuple[tuple[Count, Annotated[Count, Field(le=100_000)]], ...] = ()
-
-    @property
-    def crystal_slots(self) -> int:
-        # On a symmetric map crystals come in pairs.
-        return sum(count + count % 2 for count, _ in self.clusters)
+    level: Array
+    symmetry: Array
+    spawn: Array
+    centres: Array
+    scales: Array
+    crystals: Array
 
 
 class _Plan(NamedTuple):
@@ -45,34 +38,41 @@ class _Plan(NamedTuple):
     richness: Array
 
 
-class Map(NamedTuple):
-    bounds: Bounds
-    crystals: Crystals
-    spawn_x: Array  # [2]
-    spawn_y: Array
+def crystal_slots(levels: Sequence[Level]) -> int:
+    return max(1, *(level.crystal_slots for level in levels))
 
 
-def draw_map(levels: Sequence[Level], hardness: Array, randomize: bool, symmetry: Array, key: Array) -> Map:
-    """A map of level `hardness`, or of any up to it, with as many crystal slots as the richest level needs."""
-    slots = max(1, *(level.crystal_slots for level in levels))
-    clusters = max(1, *(len(level.clusters) for level in levels))
-    (level_roll, symmetry_roll, spawn_roll), centre_rolls, scale_rolls, crystal_rolls = uniforms(
+def roll(levels: Sequence[Level], key: Array) -> Rolls:
+    slots, clusters = crystal_slots(levels), max(1, *(len(level.clusters) for level in levels))
+    (level, symmetry, spawn), *rest = uniforms(
         key, (3,), (2, clusters, CENTRE_TRIES), (slots,), (3, slots, CRYSTAL_TRIES)
     )
-    index = jnp.floor(level_roll * (hardness + 1)).astype(jnp.int32) if randomize else hardness
-    index = jnp.minimum(index, len(levels) - 1)
-    bounds = Bounds(*jnp.array([(level.width, level.height) for level in levels], jnp.float32)[index])
+    return Rolls(level, symmetry, spawn, *rest)
+
+
+def draw_crystals(
+    levels: Sequence[Level], index: Array | int, bounds: Bounds, rolls: Rolls, symmetry: Array, clusters: Array | None
+) -> Crystals:
+    """Those of the level at `index`, or of only its first `clusters`, in as many slots as the richest level needs."""
+    slots = crystal_slots(levels)
+    x, y, size = jnp.asarray(np.stack([_listed(level, slots) for level in levels]))[index]
+    listed = Crystals(x, y, size.astype(jnp.int32))
+    if not any(level.clusters for level in levels):
+        return listed
     plan = _Plan(*jnp.asarray(np.stack([_plan(level, slots) for level in levels]))[index])
-    tries = _crystal_tries(plan, _cluster_centres(bounds, centre_rolls), scale_rolls, crystal_rolls)
-    crystals = _place_crystals(plan, tries, symmetric=symmetry_roll < symmetry)
-    return Map(bounds, Crystals(*bounds.clip(crystals.x, crystals.y), crystals.size), *_spawns(bounds, spawn_roll))
+    if clusters is not None:
+        plan = plan._replace(wanted=jnp.where(plan.cluster < clusters, plan.wanted, 0))
+    tries = _crystal_tries(plan, _cluster_centres(bounds, rolls.centres), rolls.scales, rolls.crystals)
+    drawn = _place_crystals(plan, tries, symmetric=rolls.symmetry < symmetry)
+    return select(listed.size > 0, listed, Crystals(*bounds.clip(drawn.x, drawn.y), drawn.size))
 
 
-def _spawns(bounds: Bounds, roll: Array) -> tuple[Array, Array]:
-    """Opposite points of an ellipse just inside the walls."""
-    angle, side = 2 * jnp.pi * roll, jnp.array([1.0, -1.0])
-    x, y = (bounds.width / 2 - SPAWN_MARGIN) * jnp.sin(angle), (bounds.height / 2 - SPAWN_MARGIN) * jnp.cos(angle)
-    return side * x, side * y
+def _listed(level: Level, slots: int) -> np.ndarray:
+    """[3, slots]: the crystals that have fixed places, after the clusters'."""
+    rows = np.zeros((slots, 3), np.float32)
+    for slot, crystal in enumerate(level.crystals, level.cluster_slots):
+        rows[slot] = crystal.x, crystal.y, crystal.size
+    return rows.T
 
 
 def _plan(level: Level, slots: int) -> np.ndarray:

@@ -1,40 +1,153 @@
 """What each side sees: lists of entities in raw world units, with zero rows for absent ones."""
 
-from typing import Any
+import math
+from typing import Annotated, Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
+from pydantic import Field
 
+from jaxmarl.arrays import select, smallest, sum_before
+from jaxmarl.envs.codecraft import tiles
+from jaxmarl.envs.codecraft.bodies import body_of
+from jaxmarl.envs.codecraft.combat import COOLDOWN
+from jaxmarl.envs.codecraft.controls import oldest
+from jaxmarl.envs.codecraft.geometry import squared_distances
 from jaxmarl.envs.codecraft.scoring import scores
-from jaxmarl.envs.codecraft.state import State, opposing
+from jaxmarl.envs.codecraft.state import NONE, Bounds, Drones, State, opposing
 from jaxmarl.envs.codecraft.vision import visible_enemies
+from jaxmarl.options import Count, Natural, options
 
-IS_ALLY, IS_VISIBLE = 14, 15  # columns of a drone's row
+WALL_RANGE = 1000.0
+
+Listed = Annotated[Natural, Field(le=64)]
 
 
-def entities(state: State) -> tuple[dict[str, Any], dict[str, Any]]:
+@options
+class Features:
+    # How many of each a side is shown. `None` is all.
+    allies: Count | None = None  # the oldest
+    enemies: Natural | None = None  # those in sight first
+    minerals: Listed | None = None  # those nearest to its drones
+    tiles: Listed = 0  # those that it has left alone longest
+
+    map_size: bool = True
+    clock: bool = True
+    damage_rule: bool = False
+    cost_rules: bool = False
+    visibility: bool = True
+    last_seen: bool = False  # hidden enemies where they were last seen, how long ago, and the missiles' cooldown
+    wall_distances: bool = False
+    mineral_claims: bool = False
+
+
+def entities(state: State, features: Features) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each side's own view, and the critic's view of all its enemies. docs/codecraft.md lists the columns."""
-    drones, crystals = state.drones, state.crystals
-    rows = _table(
-        *(drones.x, drones.y, jnp.cos(drones.heading), jnp.sin(drones.heading)),
-        *(drones.stock, _sign(drones.constructing), _sign(drones.harvesting), drones.hit_points),
-        *(*drones.modules, _sign(drones.stunned), 1, 1),
-    )
-    visible = visible_enemies(drones)
-    column = jnp.arange(rows.shape[-1])
-    enemy_rows = jnp.where(
-        column == IS_ALLY, -1, jnp.where(column == IS_VISIBLE, _sign(visible)[..., None], opposing(rows))
-    )
-    tick, bounds = state.tick, state.bounds
+    drones, books = state.drones, state.books
+    columns = _drone_columns(drones, books.locked, state.bounds, features)
+    rows = _table(*columns.values())
+
+    def changed(rows: Array, **values: Any) -> Array:
+        for name in values.keys() & columns.keys():
+            is_column = jnp.arange(len(columns)) == list(columns).index(name)
+            rows = jnp.where(is_column, jnp.asarray(values[name], jnp.float32)[..., None], rows)
+        return rows
+
+    known = visible = visible_enemies(drones)
+    age = 0 if books.sightings is None else state.tick - jnp.maximum(books.sightings.tick, 0)
+    true_rows = changed(opposing(rows), is_ally=-1, is_visible=_sign(visible), age=age)
+    enemy_rows = changed(true_rows, locked=0)
+    if books.sightings is not None:
+        hidden = _table(*_drone_columns(_as_remembered(state), books.locked, state.bounds, features).values())
+        enemy_rows = select(visible, enemy_rows, changed(hidden, is_ally=-1, is_visible=-1, age=age, locked=1))
+        known = books.sightings.tick != NONE
+    living = opposing(drones.alive)
     agents = {
-        "globals": _table(
-            tick / state.max_ticks, scores(drones), bounds.height, bounds.width, tick, state.max_ticks - tick
-        ),
-        "allies": _entity_list(rows, drones.alive),
-        "enemies": _entity_list(enemy_rows, visible),
-        "minerals": _entity_list(_table(crystals.x, crystals.y, state.known_size), state.known_size > 0),
+        "globals": _globals(state, features),
+        "allies": _entity_list(rows, oldest(drones, features.allies)),
+        "enemies": _entity_list(enemy_rows, _first(known, visible, features.enemies)),
+        "minerals": minerals(state, features),
     }
-    return agents, {"enemies": _entity_list(enemy_rows, opposing(drones.alive))}
+    if books.visited_at is not None:
+        x, y, tick, on_map = tiles.stalest(books.visited_at, state.bounds, features.tiles)
+        age = jnp.where(tick == NONE, state.max_ticks, state.tick - tick)
+        agents["tiles"] = _entity_list(_table(x, y, age, _sign(tick != NONE)), on_map)
+    return agents, {"enemies": _entity_list(true_rows, _first(living, visible, features.enemies))}
+
+
+def minerals(state: State, features: Features) -> dict[str, Array]:
+    crystals, drones, known, claimed = state.crystals, state.drones, state.known_size > 0, state.books.claimed
+    rows = _table(crystals.x, crystals.y, state.known_size, *([] if claimed is None else [~claimed]))
+    if features.minerals is None or features.minerals >= known.shape[-1]:
+        return _entity_list(rows, known)
+    if not features.minerals:
+        return _entity_list(rows[:, :1], jnp.zeros((2, 1), bool))
+    squared = squared_distances(crystals.x, crystals.y, drones.x, drones.y)
+    left, picks = jnp.where(known[..., None] & drones.alive[:, None], squared, jnp.inf).min(-1), []
+    for _ in range(features.minerals):
+        picks.append(smallest(left))
+        left = jnp.where(jnp.arange(left.shape[-1]) == picks[-1][1][:, None], jnp.inf, left)
+    distance, slot = (jnp.stack(each, axis=-1) for each in zip(*picks, strict=True))
+    return _entity_list(jnp.take_along_axis(rows, slot[..., None], axis=1), jnp.isfinite(distance))
+
+
+def _globals(state: State, features: Features) -> Array:
+    tick, rules = state.tick, state.rules
+    storage, battery, constructor, engine, shield = rules.module_cost
+    return _table(
+        *(tick / state.max_ticks, scores(state.drones)),
+        *(state.bounds.height, state.bounds.width) * features.map_size,
+        *(tick, state.max_ticks - tick) * features.clock,
+        *(rules.mothership_damage,) * features.damage_rule,
+        *(*rules.size_cost, constructor, storage, shield, battery, engine) * features.cost_rules,
+    )
+
+
+def _drone_columns(drones: Drones, locked: Array | None, bounds: Bounds, features: Features) -> dict[str, Any]:
+    cos, sin = jnp.cos(drones.heading), jnp.sin(drones.heading)
+    columns = {
+        **{"x": drones.x, "y": drones.y, "cos": cos, "sin": sin, "stock": drones.stock},
+        **{"constructing": _sign(drones.constructing), "harvesting": _sign(drones.harvesting)},
+        **{"hit_points": drones.hit_points, **drones.modules._asdict(), "stunned": _sign(drones.stunned), "is_ally": 1},
+    }
+    if features.last_seen:
+        columns |= {"age": 0, "cooldown": jnp.where(drones.modules.batteries > 0, drones.cooldown, COOLDOWN)}
+    if features.visibility:
+        columns["is_visible"] = 1
+    if locked is not None:
+        columns["locked"] = locked
+    for eighths in range(-2, 3) if features.wall_distances else ():
+        ahead, left = math.cos(eighths * math.pi / 4), math.sin(eighths * math.pi / 4)
+        columns[f"wall {eighths}"] = _to_wall(drones, bounds, ahead * cos - left * sin, ahead * sin + left * cos)
+    return columns
+
+
+def _to_wall(drones: Drones, bounds: Bounds, dx: Array, dy: Array) -> Array:
+    across, along = (
+        (length / 2 - jnp.sign(step) * position) / jnp.maximum(jnp.abs(step), 1e-6)
+        for position, step, length in ((drones.x, dx, bounds.width), (drones.y, dy, bounds.height))
+    )
+    return jnp.minimum(jnp.minimum(across, along), WALL_RANGE)
+
+
+def _as_remembered(state: State) -> Drones:
+    """Each side's enemies at their last known pose, and otherwise whole and idle."""
+    enemies, seen = jax.tree.map(opposing, state.drones), state.books.sightings
+    assert seen is not None
+    body, zero, no = body_of(enemies.modules), jnp.zeros_like(enemies.stock), jnp.zeros_like(enemies.alive)
+    idle = enemies._replace(stock=zero, constructing=no, crystal=zero + NONE, stunned=no, cooldown=zero + COOLDOWN)
+    return idle._replace(x=seen.x, y=seen.y, heading=seen.heading, hull=body.max_hull, shield=body.max_shield)
+
+
+def _first(present: Array, preferred: Array, count: int | None) -> Array:
+    """At most `count` of each side's `present` slots, the `preferred` ones first."""
+    if count is None or count >= present.shape[-1]:
+        return present
+    rank = jnp.where(
+        preferred, sum_before(preferred), preferred.sum(-1, keepdims=True) + sum_before(present & ~preferred)
+    )
+    return present & (rank < count)
 
 
 def _entity_list(rows: Array, present: Array) -> dict[str, Array]:

@@ -1,15 +1,16 @@
 """What the engine takes for one step: each drone's orders, and the step's random numbers."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl.arrays import uniforms
 from jaxmarl.envs.codecraft.bodies import Modules
-from jaxmarl.envs.codecraft.state import State
+from jaxmarl.envs.codecraft.state import NONE, State
 
 BUILD_DISTANCE = 110.0
+STAY = 4  # the action that orders nothing
 
 
 class Goal(NamedTuple):
@@ -34,6 +35,19 @@ class Orders(NamedTuple):
     harvest: Array  # a crystal
     give_to: Array | None = None  # an ally's slot
     goal: Goal | None = None  # where given, it replaces `drive` and `heading`
+    action: Array | None = None  # that the player chose, for the task's books; the engine does not read it
+
+
+def filled(orders: Orders, like: Orders) -> Orders:
+    """`orders`, with one that does nothing wherever it has `None` and `like` does not."""
+    none, zero = jnp.full_like(orders.harvest, NONE), jnp.zeros_like(orders.heading)
+    nothing: dict[str, Any] = {
+        "give_to": none,
+        "goal": Goal(jnp.zeros_like(orders.drive), zero, zero, zero),
+        "action": jnp.full_like(none, STAY),
+    }
+    missing = [name for name in nothing if getattr(orders, name) is None and getattr(like, name) is not None]
+    return orders._replace(**{name: nothing[name] for name in missing})
 
 
 class Luck(NamedTuple):

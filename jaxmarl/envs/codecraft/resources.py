@@ -8,6 +8,7 @@ from jaxmarl.arrays import take
 from jaxmarl.envs.codecraft.bodies import Body
 from jaxmarl.envs.codecraft.geometry import nearest
 from jaxmarl.envs.codecraft.state import NONE, Crystals, Drones
+from jaxmarl.packing import rarely
 
 HARVEST_RANGE = 70.0
 HARVEST_TICKS = 60  # for one resource, with one storage module
@@ -78,14 +79,18 @@ def older_than_recipient(drones: Drones) -> Array:
 def deposit(drones: Drones, body: Body, due: Array) -> Drones:
     """Carry out the deposits that are `due`. A giver whose recipient is full goes on waiting, unable to move."""
     recipient = jnp.where(drones.alive & take(drones.alive, drones.recipient), drones.recipient, NONE)
-    giving = due & (recipient != NONE)
+    giving, before = due & (recipient != NONE), (drones.stock, recipient)
+    stock, recipient = rarely(giving.any(), _hand_over, before, *before, giving, body.max_stock)
+    return drones._replace(stock=stock, recipient=recipient)
+
+
+def _hand_over(stock: Array, recipient: Array, giving: Array, max_stock: Array) -> tuple[Array, Array]:
     slot = jnp.arange(recipient.shape[-1])
     ahead = (recipient[:, None] == recipient[..., None]) & (slot < slot[:, None]) & giving[:, None]
-    room = take(body.max_stock - drones.stock, recipient) - jnp.sum(jnp.where(ahead, drones.stock[:, None], 0), -1)
-    given = jnp.where(giving, jnp.clip(room, 0, drones.stock), 0)
+    room = take(max_stock - stock, recipient) - jnp.sum(jnp.where(ahead, stock[:, None], 0), axis=-1)
+    given = jnp.where(giving, jnp.clip(room, 0, stock), 0)
     received = jnp.sum(jnp.where(recipient[:, None] == slot[:, None], given[:, None], 0), axis=-1)
-    recipient = jnp.where(giving & (room > 0), NONE, recipient)
-    return drones._replace(stock=drones.stock - given + received, recipient=recipient)
+    return stock - given + received, jnp.where(giving & (room > 0), NONE, recipient)
 
 
 def _squared_distance(drones: Drones, crystal: Crystals) -> Array:

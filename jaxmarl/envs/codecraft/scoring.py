@@ -1,11 +1,14 @@
 """Scores, and the rewards that follow from them."""
 
+import math
+
 import jax.numpy as jnp
 from jax import Array
+from jax.scipy.special import entr
 
 from jaxmarl.envs.codecraft.bodies import COST_PER_MODULE, body_of
-from jaxmarl.envs.codecraft.state import Drones, State, opposing
-from jaxmarl.options import NonNegative, options
+from jaxmarl.envs.codecraft.state import Books, Drones, State, opposing
+from jaxmarl.options import NonNegative, Positive, Real, options
 
 TIE = 1e-3  # equal fleets in other slots sum in another order, and may differ in the last bit
 
@@ -17,6 +20,16 @@ class Reward:
     material: NonNegative = 1.0  # times the lead in score, (own - enemy) / (own + enemy)
     win_bonus: NonNegative = 0.0  # for eliminating the enemy and surviving
     loss_penalty: NonNegative = 0.0  # for being eliminated while the enemy survives
+    max_own_score: Positive | None = None  # in the lead, beyond which a score counts no more
+    max_enemy_score: Positive | None = None
+    attack: NonNegative = 0.0  # times minus the lowest health so far of the enemy's builders
+    protect: NonNegative = 0.0  # times the lowest health so far of its own builders
+    variety: NonNegative = 0.0  # times the entropy of the builds chosen so far, from 0 to 1
+    own_score: NonNegative = 0.0
+    enemy_score: NonNegative = 0.0  # times minus that
+    origin_distance: NonNegative = 0.0  # times minus the first drone's, in thousands
+    crystal_nearness: NonNegative = 0.0  # times the first drone's nearness to a large crystal
+    step_penalty: Real = 0.0  # no part of the potential: it is taken from every step's reward
 
 
 def scores(drones: Drones) -> Array:
@@ -29,14 +42,37 @@ def scores(drones: Drones) -> Array:
 def potential(drones: Drones, reward: Reward) -> Array:
     own = scores(drones)
     wiped_out = _eliminated_enemy(own)
-    return reward.material * _lead(own) + reward.win_bonus * wiped_out - reward.loss_penalty * opposing(wiped_out)
+    ours, theirs = jnp.minimum(own, reward.max_own_score or jnp.inf), opposing(own)
+    lead = _lead(ours, jnp.minimum(theirs, reward.max_enemy_score or jnp.inf))
+    return (
+        (reward.material * lead + reward.win_bonus * wiped_out - reward.loss_penalty * opposing(wiped_out))
+        + (reward.own_score * own - reward.enemy_score * theirs)
+        - reward.origin_distance * jnp.hypot(drones.x[:, 0], drones.y[:, 0]) / 1000
+    )
+
+
+def crystal_nearness(drones: Drones, minerals: Array) -> Array:
+    """float [2], for each side's first drone and the rows of the crystals that it is shown, [2, K, features]."""
+    distance = jnp.hypot(minerals[..., 0] - drones.x[:, :1], minerals[..., 1] - drones.y[:, :1])
+    return jnp.max(0.2 * minerals[..., 2] * (0.5 - distance / 1000), axis=-1, initial=0)
+
+
+def merit(books: Books, reward: Reward) -> Array:
+    """The terms of the potential that depend on the game's past, float [2]."""
+    total = jnp.zeros(2)
+    if books.health is not None:
+        total += reward.protect * books.health.lowest - reward.attack * opposing(books.health.lowest)
+    if reward.variety and (chosen := books.builds_chosen) is not None:
+        shares = chosen / jnp.maximum(chosen.sum(-1, keepdims=True), 1)
+        total += reward.variety * entr(shares).sum(-1) / math.log(chosen.shape[-1])
+    return total
 
 
 def episode_info(state: State) -> dict[str, Array]:
     own, tally = scores(state.drones), state.tally
     info = {
         "win_rate": own > opposing(own) + TIE,
-        "score": _lead(own),
+        "score": _lead(own, opposing(own)),
         "elimination_rate": _eliminated_enemy(own),
         "drones_built": tally.drones_built,
         # A capacity that binds changes the game for both sides.
@@ -46,8 +82,8 @@ def episode_info(state: State) -> dict[str, Array]:
     return {name: value.astype(jnp.float32) for name, value in info.items()}
 
 
-def _lead(own: Array) -> Array:
-    return (own - opposing(own)) / jnp.maximum(own.sum(), TIE)
+def _lead(own: Array, enemy: Array) -> Array:
+    return (own - enemy) / jnp.maximum(own + enemy, TIE)
 
 
 def _eliminated_enemy(own: Array) -> Array:

@@ -94,6 +94,34 @@ class Tally(NamedTuple):
     missiles_dropped: Array  # for want of a slot
 
 
+class Sightings(NamedTuple):
+    """Where each side last saw each enemy slot's drone, [2, D] each."""
+
+    x: Array
+    y: Array
+    heading: Array
+    tick: Array  # `NONE` if it has not seen it, or the drone is dead
+
+
+class Health(NamedTuple):
+    lowest: Array  # [2]: the fewest hit points so far of any of a side's builders, over `scale`
+    scale: Array  # []: the most hit points of any starting drone
+
+
+class Books(NamedTuple):
+    """What a task notes down beyond the game itself, for each side. Whatever it has no use for is `None`."""
+
+    sightings: Sightings | None = None
+    visited_at: Array | None = None  # int [2, across, along]: the tick of the last visit to each tile
+    claimed: Array | None = None  # bool [2, C]: one of its drones is harvesting the crystal, or has just tried to
+    health: Health | None = None
+    builds_chosen: Array | None = None  # int [2, types]: legal build actions
+    locked: Array | None = None  # bool [2, D]
+    held: Array | None = None  # bool [2, D]: by the harvest action
+    queue: Array | None = None  # int [2, D, delay]: the actions to come, the next one first
+    whim: Array | None = None  # int [2, D]: the next action of a drone that nobody controls
+
+
 class State(NamedTuple):
     tick: Array
     max_ticks: Array
@@ -104,6 +132,7 @@ class State(NamedTuple):
     crystals: Crystals
     known_size: Array  # int [2, C]: each crystal's size when that side last saw it; 0 if it never has
     tally: Tally
+    books: Books = Books()
 
     @property
     def over(self) -> Array:
@@ -142,7 +171,7 @@ def new_drones(modules: Modules, x: Array, y: Array, max_constructors: int) -> D
 
 
 def new_state(
-    drones: Drones, crystals: Crystals, bounds: Bounds, rules: Rules, max_ticks: int, max_missiles: int
+    drones: Drones, crystals: Crystals, bounds: Bounds, rules: Rules, max_ticks: int | Array, max_missiles: int
 ) -> State:
     """A game at tick 0, before anything has been seen."""
     idle, still = jnp.zeros((2, max_missiles), jnp.int32), jnp.zeros((2, max_missiles), jnp.float32)

@@ -7,7 +7,6 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.learners.schedules import Scheduled, ScheduledShare
 from jaxmarl.networks.control import ControlSizes
 from jaxmarl.options import (
     Count,
@@ -21,6 +20,7 @@ from jaxmarl.options import (
     lower_case,
     options,
 )
+from jaxmarl.schedules import Scheduled, ScheduledShare
 
 MAX_ROWS = 2**24  # played in one rollout, or drawn for its updates
 

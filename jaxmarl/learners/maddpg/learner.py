@@ -19,9 +19,9 @@ from jaxmarl.learners.maddpg.model import Networks
 from jaxmarl.learners.maddpg.noise import ornstein_uhlenbeck
 from jaxmarl.learners.maddpg.objective import Batch, actor_loss, critic_loss, targets
 from jaxmarl.learners.maddpg.training import Weights, adam, draw_noise, gradient, init_weights, update
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.learners.spaces import from_bounds, to_bounds
 from jaxmarl.learners.step_replay import StepReplay
+from jaxmarl.schedules import value_at
 
 LEARNING_METRICS = ("critic_loss", "value", "target", "actor_loss", "squared_logits")
 

@@ -13,7 +13,7 @@ from jaxmarl.envs.interface import Observation
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.noise import gumbel_softmax, plain_action
-from jaxmarl.learners.schedules import value_at
+from jaxmarl.schedules import value_at
 
 
 class Batch(NamedTuple):

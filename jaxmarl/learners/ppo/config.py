@@ -1,14 +1,17 @@
 """PPO's settings. Batch sizes are totals over all devices, and a sample is one team's decision."""
 
 from dataclasses import fields
+from typing import Annotated
+
+from pydantic import Field
 
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import OptimizerConfig
-from jaxmarl.learners.schedules import Scheduled, ScheduledShare
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.agents import Depth
-from jaxmarl.options import Count, InputError, NonNegative, Positive, Share, options
+from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, options
+from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
 MAX_SAMPLES = 2**24  # in one rollout
 
@@ -17,17 +20,26 @@ MAX_SAMPLES = 2**24  # in one rollout
 class Config(OptimizerConfig, AgentSizes):
     games: Count = 32  # played at once
     rollout_steps: Count = 256
-    epochs: Count = 2
+    epochs: Natural = 2
     minibatch: Count = 2048  # samples
-    accumulate: Count = 1  # minibatches averaged into each update
+    accumulate: ScheduledCount = 1  # minibatches averaged into each update
+    shuffle: bool = True
+    weight_decay: NonNegative = 0.0  # times the weights, added to the clipped gradient
+    warmup: Annotated[Natural, Field(le=10**12)] = 0  # steps over which the rate rises from zero
+    layer_rate_ratio: Positive = 1.0  # the middle layers learn at this times the rate, and the embeddings at its square
     gamma: ScheduledShare = 0.99
     gae_lambda: Share = 0.95
     reward_scale: Positive = 1.0
+    normalize_rewards: bool = False
+    reward_decay: Share = 0.97  # of their moving mean and deviation, for each iteration
     normalize_advantages: bool = True
+    split_advantage: bool = False  # share a player's advantage out among its units that have a choice
     clip: Positive = 0.2
+    clip_policy: bool = True
     clip_value: bool = True
     value_coef: NonNegative = 1.0
     entropy_coef: Scheduled = 0.0
+    entropy_slots: Count | None = None  # a player's entropy is divided by this; `None` is its number of unit slots
     central_critic: bool = False  # MAPPO: the critic sees the world, in place of the agent's own view
     separate_teams: bool | None = None  # each team has networks of its own; `None` is where the teams' sizes differ
     initial_std: Positive = 0.5  # of continuous actions, whose range counts as [-1, 1]
@@ -35,6 +47,15 @@ class Config(OptimizerConfig, AgentSizes):
     network: EntitySizes = EntitySizes()  # for players who see lists of entities; `AgentSizes` is for the others
     layers: Depth = 2
     recurrent: bool = False
+
+    def __post_init__(self) -> None:
+        if self.reward_decay != Config.reward_decay and not self.normalize_rewards:
+            raise ValueError("reward_decay is for normalize_rewards=true; add that, or leave it out")
+
+    @property
+    def accumulations(self) -> list[int]:
+        """Every value that `accumulate` takes."""
+        return [int(value) for _, value in self.accumulate.points] if callable(self.accumulate) else [self.accumulate]
 
     def samples_per_row(self, spec: Spec) -> int:
         """How many samples stay together when a rollout is shuffled."""
@@ -57,11 +78,12 @@ class Config(OptimizerConfig, AgentSizes):
         rollout = f"algo.games x algo.rollout_steps{f' x {sides} {kind}' * (sides > 1)} = {samples:,} samples"
         if samples > MAX_SAMPLES:
             raise InputError(f"A rollout of {rollout} is over the limit of {MAX_SAMPLES:,}. Lower one of the two.")
-        if samples % (self.minibatch * self.accumulate):
-            raise InputError(
-                f"A rollout of {rollout} does not divide into updates of algo.minibatch x algo.accumulate = "
-                f"{self.minibatch * self.accumulate:,}. Make that product a divisor of {samples:,}."
-            )
+        for size in (self.minibatch * accumulate for accumulate in self.accumulations):
+            if samples % size:
+                raise InputError(
+                    f"A rollout of {rollout} does not divide into updates of algo.minibatch x algo.accumulate = "
+                    f"{size:,}. Make that product a divisor of {samples:,}."
+                )
         requirements.shared_out(devices, games=self.games, minibatch=self.minibatch)
         if self.minibatch % (unit := self.samples_per_row(spec) * devices):
             whole = "a game's whole rollout" if self.recurrent else "both teams of a game"
@@ -78,11 +100,15 @@ class Config(OptimizerConfig, AgentSizes):
         if requirements.has_flat_observations(spec):
             if self.network != EntitySizes():
                 raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
+            if self.layer_rate_ratio != 1:
+                raise InputError("algo.layer_rate_ratio is for the layers of CodeCraft's network. Leave it out.")
             return
         if spec.continuous or not isinstance(spec.observation.agents, dict):
             raise InputError("PPO needs one flat vector for each player, or lists of entities with discrete actions.")
         for name in (*(field.name for field in fields(AgentSizes)), "separate_teams"):
             if getattr(self, name) != getattr(Config(), name):
                 raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
+        if self.network.tiles and "tiles" not in spec.observation.agents:
+            raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
         if self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")

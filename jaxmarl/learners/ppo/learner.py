@@ -11,15 +11,15 @@ from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners import returns, rollout
+from jaxmarl.learners import returns, rewards, rollout
 from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.models import EntityModel, TeamModel
 from jaxmarl.learners.ppo.objective import Batch, distribution
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
 from jaxmarl.learners.requirements import has_flat_observations
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.learners.spaces import to_bounds
+from jaxmarl.schedules import value_at
 
 
 class Shared(NamedTuple):
@@ -27,20 +27,36 @@ class Shared(NamedTuple):
     statistics: Any  # of the network's inputs; frozen through each rollout and its update
     optimizer: optax.OptState
     steps: StepCount
+    rewards: Any = None  # their running moments, if they are normalised
+    curriculum: Any = None  # its state, if the environment has one
+    league: Any = None  # the opponents, if there is one
+
+
+class Played(NamedTuple):
+    """One rollout."""
+
+    games: rollout.Games  # as it left them
+    transitions: rollout.Transition
+    metrics: Metrics  # over all devices
+    own: Array | None = None  # bool [time, G, P]: the players whose decisions were the learner's, if not all
 
 
 def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
     """The learner for `env`. Name the axis to run it under `shard_map` or `pmap`."""
     config.check(env.spec, devices=1)
-    ppo = _PPO(env, config, axis_name)
-    return Learner(ppo.init, ppo.step, ppo.policy, ppo.steps_per_iteration, ppo.sample, ppo.gradient)
+    return PPO(env, config, axis_name).as_learner()
 
 
 @dataclass(frozen=True)
-class _PPO:
+class PPO:
+    """A subclass changes who plays by overriding `start` and `play`."""
+
     env: Environment
     config: Config
     axis_name: str | None
+
+    def as_learner(self) -> Learner:
+        return Learner(self.init, self.step, self.policy, self.steps_per_iteration, self.sample, self.gradient)
 
     @cached_property
     def model(self) -> EntityModel | TeamModel:
@@ -51,56 +67,79 @@ class _PPO:
         return self.config.games * self.config.rollout_steps * self.env.spec.teams
 
     def init(self, key: Array) -> tuple[Shared, rollout.Games]:
-        devices = device_count(self.axis_name)
+        devices, curriculum = device_count(self.axis_name), self.env.curriculum
         self.config.check(self.env.spec, devices)
         network_key, games_key = jax.random.split(key)
-        count = self.config.games // devices
-        games = rollout.start(self.env, key_of_device(games_key, self.axis_name), count, self._initial_carry((count,)))
-        params, statistics = self.model.init(network_key, games.obs, self.axis_name)
-        return Shared(params, statistics, init_optimizer(params, self.config), StepCount.of(0)), games
+        spread = rewards.NONE_SEEN if self.config.normalize_rewards else None
+        shared = Shared(None, None, (), StepCount.of(0), spread, curriculum and curriculum.init())
+        games, obs = self.start(shared, key_of_device(games_key, self.axis_name), self.config.games // devices)
+        params, statistics = self.model.init(network_key, obs, self.axis_name)
+        return shared._replace(
+            params=params, statistics=statistics, optimizer=init_optimizer(params, self.config)
+        ), games
 
     def step(self, shared: Shared, games: rollout.Games, key: Array, iteration: Array) -> tuple[Shared, Any, Metrics]:
         config, steps = self.config, shared.steps.as_float()
-        rollout_key, update_key = jax.random.split(key_of_device(jax.random.fold_in(key, iteration), self.axis_name))
-        games, seen, batch, metrics = self._play(shared, games, rollout_key)
+        key = jax.random.fold_in(key, iteration)
+        rollout_key, update_key = jax.random.split(key_of_device(key, self.axis_name))
+        shared, played = self.play(shared, games, rollout_key, key)
+        shared, batch = self._as_batch(shared, played, games.carry)
 
-        network = partial(self.model.replay, shared.statistics)
-        in_rows = replace(config, minibatch=config.minibatch // config.samples_per_row(self.env.spec))
-        params, optimizer, learning = update(
-            shared.params, shared.optimizer, network, batch, update_key, in_rows, steps, self.axis_name
-        )
-        statistics = self.model.observe(shared.statistics, seen, self.axis_name)
+        network, row = partial(self.model.replay, shared.statistics), config.samples_per_row(self.env.spec)
+        in_rows = replace(config, minibatch=config.minibatch // row)
+        learn = partial(update, axis_name=self.axis_name, depths=self.model.depths(shared.params), steps_per_row=row)
+        params, optimizer, learning = learn(shared.params, shared.optimizer, network, batch, update_key, in_rows, steps)
+        statistics = self.model.observe(shared.statistics, params, played.transitions.obs, self.axis_name)
+        metrics = played.metrics | self._describe(batch, steps) | learning
+        shared = shared._replace(params=params, statistics=statistics, optimizer=optimizer)
+        shared, metrics = self._follow_curriculum(shared, metrics)
+        return shared._replace(steps=shared.steps.plus(self._steps_in(played))), played.games, metrics
 
-        metrics["live_units"] = Mean.of(batch.obs.active.reshape(batch.value.size, -1).sum(-1))
-        metrics["lr"] = Mean.of(value_at(config.lr, steps))
-        metrics["explained_variance"] = Mean.of(1 - batch.advantage.var() / (batch.target.var() + 1e-8))
-        shared = Shared(params, statistics, optimizer, shared.steps.plus(self.steps_per_iteration))
-        return shared, games, total_over_devices(metrics, self.axis_name) | learning
+    def policy(self, shared: Any) -> Policy:
+        """`shared` needs only its `params` and `statistics`."""
 
-    def policy(self, shared: Shared) -> Policy:
         def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
             carry, outputs = self.model.act(shared.statistics, shared.params, carry, obs)
             kind, policy = distribution(outputs, obs.mask)
             return carry, self._playable(kind.sample(policy, key))
 
-        return Policy(self._initial_carry, act)
+        return Policy(self.initial_carry, act)
 
     def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:
-        return self._play(shared, games, key_of_device(key, self.axis_name))[2]
+        shared, played = self.play(shared, games, key_of_device(key, self.axis_name), key)
+        return self._as_batch(shared, played, games.carry)[1]
 
     def gradient(self, shared: Shared, batch: Batch) -> Any:
         whole = jax.tree.map(lambda x: x[None], prepared(batch, self.config, self.axis_name))
         network = partial(self.model.replay, shared.statistics)
         return gradient(shared.params, network, whole, self.config, shared.steps.as_float(), self.axis_name)[0]
 
-    def _initial_carry(self, batch_shape: tuple[int, ...], players: int | None = None) -> Any:
+    def start(self, shared: Shared, key: Array, count: int) -> tuple[rollout.Games, Observation]:
+        """This device's first games, and what the players see of them."""
+        games = rollout.start(self.env, key, count, self.initial_carry((count,)), self.game_params(shared))
+        return games, games.obs
+
+    def play(self, shared: Shared, games: rollout.Games, key: Array, common_key: Array) -> tuple[Shared, Played]:
+        """`key` is this device's own, and `common_key` is the same on all."""
+        actor, length = self.actor(shared, len(games.age)), self.config.rollout_steps
+        games, transitions, metrics = rollout.collect(self.env, actor, games, key, length, self.game_params(shared))
+        return shared, Played(games, transitions, total_over_devices(metrics, self.axis_name))
+
+    def actor(self, shared: Shared, count: int) -> rollout.Actor:
+        return rollout.Actor(
+            partial(self._act, shared), partial(self._successor_value, shared), self.initial_carry((count,))
+        )
+
+    def game_params(self, shared: Shared) -> Any:
+        curriculum = self.env.curriculum
+        return None if curriculum is None else curriculum.params(shared.curriculum, shared.steps.as_float())
+
+    def initial_carry(self, batch_shape: tuple[int, ...], players: int | None = None) -> Any:
         return self.model.initial_carry((*batch_shape, players or self.env.spec.players))
 
-    def _play(self, shared: Shared, games: rollout.Games, key: Array) -> tuple[Any, Observation, Batch, Metrics]:
-        blank = self._initial_carry(games.age.shape)
-        actor = rollout.Actor(partial(self._act, shared), partial(self._successor_value, shared), blank)
-        after, transitions, metrics = rollout.collect(self.env, actor, games, key, self.config.rollout_steps)
-        return after, transitions.obs, self._as_batch(transitions, games.carry, shared.steps.as_float()), metrics
+    def first_carry(self, carry: Any) -> Any:
+        """The learner's part of what `rollout.Games` carries."""
+        return carry
 
     def _act(self, shared: Shared, carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
         carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
@@ -120,13 +159,40 @@ class _PPO:
             lambda: jnp.zeros(timestep.reward.shape),
         )
 
-    def _as_batch(self, transitions: rollout.Transition, first_carry: Any, steps: Array) -> Batch:
-        config, (action, log_prob, value) = self.config, transitions.notes
+    def _as_batch(self, shared: Shared, played: Played, carry: Any) -> tuple[Shared, Batch]:
+        config, transitions, steps = self.config, played.transitions, shared.steps.as_float()
+        (action, log_prob, value), reward = transitions.notes, config.reward_scale * transitions.reward
+        if shared.rewards is not None:
+            own = True if played.own is None else played.own
+            spread = rewards.update(shared.rewards, reward, own, config.reward_decay, steps, self.axis_name)
+            shared, reward = shared._replace(rewards=spread), rewards.normalized(reward, spread)
         terminated = jnp.broadcast_to(transitions.terminated[..., None], value.shape)
         ended = jnp.broadcast_to(transitions.ended[..., None], value.shape)
         next_value = jnp.where(ended, transitions.review, jnp.concatenate([value[1:], transitions.review[-1:]]))
-        reward, gamma = config.reward_scale * transitions.reward, value_at(config.gamma, steps)
+        gamma = value_at(config.gamma, steps)
         advantage = returns.advantages(reward, value, next_value, terminated, ended, gamma, config.gae_lambda)
-        rest = action, log_prob, value, advantage, advantage + value
-        obs, rest = self.model.rows(transitions.obs, transitions.age == 0, first_carry, rest)
-        return Batch(obs, *rest)
+        rest = action, log_prob, value, advantage, advantage + value, None if played.own is None else 1.0 * played.own
+        obs, rest = self.model.rows(transitions.obs, transitions.age == 0, self.first_carry(carry), rest)
+        return shared, Batch(obs, *rest)
+
+    def _describe(self, batch: Batch, steps: Array) -> Metrics:
+        own = True if batch.weight is None else batch.weight > 0
+        unexplained = batch.advantage.var(where=jnp.asarray(own)) / (batch.target.var(where=jnp.asarray(own)) + 1e-8)
+        scheduled = [name for name in ("gamma", "entropy_coef", "accumulate") if callable(getattr(self.config, name))]
+        metrics = {name: Mean.of(value_at(getattr(self.config, name), steps)) for name in ("lr", *scheduled)}
+        metrics["live_units"] = Mean.of(batch.obs.active.reshape(*batch.value.shape, -1).sum(-1), own)
+        return total_over_devices(metrics | {"explained_variance": Mean.of(1 - unexplained)}, self.axis_name)
+
+    def _follow_curriculum(self, shared: Shared, metrics: Metrics) -> tuple[Shared, Metrics]:
+        if (curriculum := self.env.curriculum) is None:
+            return shared, metrics
+        figures = {f"curriculum/{name}": Mean.of(x) for name, x in curriculum.figures(self.game_params(shared)).items()}
+        totals = {name.removeprefix("episode/"): each.total for name, each in metrics.items() if "episode/" in name}
+        state = curriculum.update(shared.curriculum, metrics["episode/length"].weight, totals, shared.steps.as_float())
+        return shared._replace(curriculum=state), metrics | figures
+
+    def _steps_in(self, played: Played) -> int | Array:
+        if played.own is None:
+            return self.steps_per_iteration
+        captains = [self.env.spec.team_of.index(team) for team in range(self.env.spec.teams)]
+        return total_over_devices(played.own[..., captains].sum(), self.axis_name)

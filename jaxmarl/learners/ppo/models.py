@@ -35,29 +35,36 @@ class EntityModel:
         """The parameters, and the statistics of the inputs."""
         rows = self._flat(obs)
         variables = self.network.init(key, rows.agents, rows.world)
-        return variables["params"], self.network.observe(variables["statistics"], rows.agents, rows.world, axis_name)
+        params = variables["params"]
+        return params, self.network.observe(variables["statistics"], rows.agents, rows.world, axis_name, params)
 
-    def observe(self, statistics: Any, obs: Observation, axis_name: str | None) -> Any:
+    def depths(self, params: Any) -> Any:
+        return self.network.depths(params)
+
+    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         rows = self._flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
-        return self.network.observe(statistics, rows.agents, rows.world, axis_name)
+        return self.network.observe(statistics, rows.agents, rows.world, axis_name, params)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Any:
         return ()
 
     def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array, Array]:
         """The memory, the logits, [..., P, *U, N], and the values, [..., P]."""
-        logits, value = self.replay(statistics, params, self._flat(obs))
+        logits, value = self._apply(statistics, params, self._flat(obs))
         return carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs))
 
     def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
         return self.step(statistics, params, carry, obs)[:2]
 
-    def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Array, Array]:
-        return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world)  # type: ignore[return-value]
+    def replay(self, statistics: Any, params: Any, rows: Observation, key: Array | None = None) -> tuple[Array, Array]:
+        return self._apply(statistics, params, rows, learning=True, key=key)
 
     def rows(self, obs: Observation, first: Array, carry: Any, rest: Any) -> tuple[Observation, Any]:
         """A rollout's observations and the `rest` of it, [time, G, P, ...], as rows."""
         return self._flat(obs), merge_axes(rest, 3)
+
+    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+        return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world, **mode)
 
     def _player_axes(self, obs: Observation) -> tuple[int, ...]:
         """The batch axes of `obs`, and then P."""
@@ -115,7 +122,10 @@ class TeamModel:
             params["log_std"] = jnp.full(shape, np.log(self.config.initial_std), jnp.float32)
         return params, ()
 
-    def observe(self, statistics: Any, obs: Observation, axis_name: str | None) -> Any:
+    def depths(self, params: Any) -> Any:
+        return None
+
+    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         return statistics
 
     def initial_carry(self, shape: tuple[int, ...]) -> Carry:

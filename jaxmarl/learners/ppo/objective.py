@@ -13,7 +13,7 @@ from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.schedules import value_at
+from jaxmarl.schedules import value_at
 
 # (params, obs) -> logits [B, *U, N], or a `Gaussian` where `obs` has no mask; and the value [B]
 Network = Callable[[Any, Observation], tuple[Any, Array]]
@@ -28,6 +28,7 @@ class Batch(NamedTuple):
     value: Array  # [B]: the critic's estimate then
     advantage: Array  # [B]
     target: Array  # [B]: for the critic
+    weight: Array | None = None  # [B]: of each in the loss; 0 for a decision that was not the learner's
 
 
 def loss(params: Any, network: Network, batch: Batch, config: Config, steps: ArrayLike = 0) -> tuple[Array, Metrics]:
@@ -43,11 +44,20 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     chex.assert_shape([value, batch.value, batch.advantage, batch.target], slots[: max(batch.value.ndim, 1)])
 
     choosing = batch.obs.active if mask is None else batch.obs.active & (mask.sum(-1) > 1)
+    counted, weight = (True, 1.0) if batch.weight is None else (batch.weight > 0, batch.weight)
+
+    def for_each_unit(values: Any) -> Array:
+        return jnp.expand_dims(values, range(jnp.ndim(values), len(slots)))
+
+    choosing &= for_each_unit(counted)
     kind, policy = distribution(outputs, mask)
     log_ratio = jnp.where(choosing, kind.log_probability(policy, batch.action) - batch.log_prob, 0)
-    ratio = jnp.exp(log_ratio)
-    advantage = jnp.expand_dims(batch.advantage, range(value.ndim, ratio.ndim))
-    gain = jnp.minimum(ratio * advantage, jnp.clip(ratio, 1 - config.clip, 1 + config.clip) * advantage)
+    ratio, advantage = jnp.exp(log_ratio), weight * batch.advantage
+    if config.split_advantage:
+        advantage /= jnp.maximum(choosing.reshape(*value.shape, -1).sum(-1), 1)
+    gain = ratio * for_each_unit(advantage)
+    if config.clip_policy:
+        gain = jnp.minimum(gain, jnp.clip(ratio, 1 - config.clip, 1 + config.clip) * for_each_unit(advantage))
     policy_loss = -jnp.sum(jnp.where(choosing, gain, 0)) / value.size
 
     error = (value - batch.target) ** 2
@@ -56,10 +66,13 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
         error = jnp.maximum(error, (clipped - batch.target) ** 2)
 
     entropy = jnp.where(choosing, kind.entropy(policy), 0)
-    total = policy_loss + config.value_coef * error.mean() - value_at(config.entropy_coef, steps) * entropy.mean()
+    bonus = jnp.sum(for_each_unit(weight) * entropy) / (
+        value.size * (config.entropy_slots or entropy.size // value.size)
+    )
+    total = policy_loss + config.value_coef * jnp.mean(weight * error) - value_at(config.entropy_coef, steps) * bonus
     return total, {
         "policy_loss": Mean.of(policy_loss),
-        "value_loss": Mean.of(error),
+        "value_loss": Mean.of(error, counted),
         "entropy": Mean.of(entropy, choosing),
         "kl": Mean.of(ratio - 1 - log_ratio, choosing),
         "clip_fraction": Mean.of(jnp.abs(ratio - 1) > config.clip, choosing),

@@ -1,5 +1,6 @@
 """From a batch of samples to new weights."""
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -9,13 +10,14 @@ from jax import Array, lax
 from jax.flatten_util import ravel_pytree
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import device_count, total_over_devices
+from jaxmarl.arrays import device_count, select, total_over_devices
 from jaxmarl.learners import optimizers
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.objective import Batch, Network, loss
 from jaxmarl.options import InputError
 from jaxmarl.packing import rows_at
+from jaxmarl.schedules import value_at
 
 init_optimizer = optimizers.init
 
@@ -29,28 +31,48 @@ def update(
     config: Config,
     steps: ArrayLike = 0,
     axis_name: str | None = None,
+    depths: Any = None,
+    steps_per_row: int = 1,
 ) -> tuple[Any, optax.OptState, Metrics]:
     """`config.epochs` shuffled passes over `batch`, [B, ...]. Returns new `params`, optimiser state, and metrics.
 
     With an `axis_name`, `batch` is this device's share and `key` should be its own. Advantage moments, gradients and
-    metrics are then those of all devices together.
+    metrics are then those of all devices together. `config.layer_rate_ratio` needs `depths`, a number for each array
+    of `params`. `config.warmup` counts `steps_per_row` for each of B. With `config.network.dropout`, `network` is also
+    given a `key`.
     """
-    samples, devices = len(batch.value), device_count(axis_name)
-    if config.minibatch % devices or samples * devices % (config.minibatch * config.accumulate):
-        raise InputError(
-            f"{samples} samples on each of {devices} devices do not divide into updates of {config.accumulate} "
-            f"minibatches of {config.minibatch}. Change minibatch or accumulate."
-        )
-    batch = prepared(batch, config, axis_name)
+    samples, devices, is_scheduled = len(batch.value), device_count(axis_name), callable(config.accumulate)
+    _check(config, samples, devices, depths)
+    batch, at_once = prepared(batch, config, axis_name), 1 if is_scheduled else config.accumulate
+    count = config.epochs * samples * devices // (config.minibatch * at_once)
+    in_a_row = value_at(config.accumulate, steps) if is_scheduled else 1
 
-    def take_step(carry: tuple[Any, optax.OptState], rows: Array) -> tuple[tuple[Any, optax.OptState], Metrics]:
-        slope, metrics = gradient(carry[0], network, rows_at(batch, rows), config, steps, axis_name)
-        metrics["gradient_norm"] = Mean.of(jnp.linalg.norm(ravel_pytree(slope)[0]))
-        return optimizers.apply(*carry, slope, config, steps), metrics
+    def descend(params: Any, state: optax.OptState, slope: Any, done: Array) -> tuple[Any, optax.OptState]:
+        learned_from = steps + done / max(count, 1) * (samples * devices * steps_per_row)
+        warmth = jnp.minimum(learned_from / float(config.warmup), 1) if config.warmup else 1.0
+        levels = jax.tree.map(lambda _: 0, params) if depths is None else depths
+        rates = jax.tree.map(lambda depth: warmth * config.layer_rate_ratio**depth, levels)
+        return optimizers.apply(params, state, slope, config, steps, config.weight_decay, rates)
 
-    orders = jnp.argsort(jax.random.bits(key, (config.epochs, samples)), axis=-1)
-    updates = orders.reshape(-1, config.accumulate, config.minibatch // devices)
-    (params, optimizer_state), metrics = lax.scan(take_step, (params, optimizer_state), updates)
+    def take_step(carry: Any, inputs: tuple[Array, Array]) -> tuple[Any, Metrics]:
+        (params, state, pending), (rows, done) = carry, inputs
+        noisy = partial(network, key=jax.random.fold_in(key, done)) if config.network.dropout else network  # type: ignore[call-arg]
+        slope, metrics = gradient(params, noisy, rows_at(batch, rows), config, steps, axis_name)
+        if not is_scheduled:
+            metrics["gradient_norm"] = Mean.of(jnp.linalg.norm(ravel_pytree(slope)[0]))
+            return (*descend(params, state, slope, done), pending), metrics
+        # Shapes cannot follow a schedule, so each minibatch adds to a sum that is spent only when it is complete.
+        slope, due = jax.tree.map(lambda total, more: total + more / in_a_row, pending, slope), done % in_a_row == 0
+        metrics["gradient_norm"] = Mean.of(jnp.linalg.norm(ravel_pytree(slope)[0]), due)
+        spent = *descend(params, state, slope, done), jax.tree.map(jnp.zeros_like, slope)
+        return select(due, spent, (params, state, slope)), metrics
+
+    orders = jnp.tile(jnp.arange(samples), (config.epochs, 1))
+    if config.shuffle:
+        orders = jnp.argsort(jax.random.bits(key, orders.shape), axis=-1)
+    updates = orders.reshape(count, at_once, config.minibatch // devices), jnp.arange(1, count + 1)
+    pending = jax.tree.map(jnp.zeros_like, params) if is_scheduled else None
+    (params, optimizer_state, _), metrics = lax.scan(take_step, (params, optimizer_state, pending), updates)
     return params, optimizer_state, total_over_devices(jax.tree.map(jnp.sum, metrics), axis_name)
 
 
@@ -75,10 +97,27 @@ def gradient(
 
 
 def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
-    """`batch` with its advantages standardised over all devices, if `config` says so. The dead do not count."""
+    """`batch` with its advantages standardised over all devices, if `config` says so. The dead do not count.
+
+    Any weights are scaled to a mean of 1.
+    """
+    alive = batch.obs.active.reshape(*batch.advantage.shape, -1).any(-1)
+    if batch.weight is not None:
+        mean = total_over_devices(Mean.of(batch.weight), axis_name).value
+        batch, alive = batch._replace(weight=batch.weight / jnp.maximum(mean, 1e-8)), alive & (batch.weight > 0)
     if not config.normalize_advantages:
         return batch
-    alive = batch.obs.active.reshape(*batch.advantage.shape, -1).any(-1)
     centred = batch.advantage - total_over_devices(Mean.of(batch.advantage, alive), axis_name).value
     deviation = jnp.sqrt(total_over_devices(Mean.of(centred**2, alive), axis_name).value)
     return batch._replace(advantage=centred / (deviation + 1e-8))
+
+
+def _check(config: Config, samples: int, devices: int, depths: Any) -> None:
+    for accumulate in config.accumulations:
+        if config.minibatch % devices or samples * devices % (config.minibatch * accumulate):
+            raise InputError(
+                f"{samples} samples on each of {devices} devices do not divide into updates of {accumulate} "
+                f"minibatches of {config.minibatch}. Change minibatch or accumulate."
+            )
+    if config.layer_rate_ratio != 1 and depths is None:
+        raise InputError("layer_rate_ratio needs to know each array's depth. Give depths, or leave it at 1.")

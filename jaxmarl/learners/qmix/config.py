@@ -8,10 +8,10 @@ from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import Momentum, Optimizer, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.learners.schedules import Curve, Scheduled, ScheduledShare
 from jaxmarl.networks import AgentSizes
 from jaxmarl.networks.layers import Width
 from jaxmarl.options import Count, InputError, Positive, Share, lower_case, options
+from jaxmarl.schedules import Curve, Scheduled, ScheduledShare
 
 MAX_ROLLOUT = 2**24  # steps
 

@@ -19,8 +19,8 @@ from jaxmarl.learners.qmix.model import Networks
 from jaxmarl.learners.qmix.objective import NO_ACTION
 from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
 from jaxmarl.learners.replay import Episodes, Replay
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.options import InputError
+from jaxmarl.schedules import value_at
 
 MAX_JOINT_ACTIONS = 100_000
 LEARNING_METRICS = ("loss", "td_error", "value", "target", "gradient_norm")

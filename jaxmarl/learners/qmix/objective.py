@@ -15,8 +15,8 @@ from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, returns
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.replay import Episodes
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.packing import scan_first
+from jaxmarl.schedules import value_at
 
 BLOCK = 4  # steps that the networks take at once. They stop at the block in which the longest episode ends
 NO_ACTION = -1

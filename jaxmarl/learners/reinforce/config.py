@@ -8,9 +8,9 @@ from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.learners.schedules import Scheduled, ScheduledShare
 from jaxmarl.networks.episodic import Sizes
 from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, options, or_none
+from jaxmarl.schedules import Scheduled, ScheduledShare
 
 MAX_STEPS = 2**24  # in one batch
 

@@ -15,7 +15,7 @@ from jaxmarl.learners.episodes import Episodes
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.reinforce.config import Config
 from jaxmarl.learners.returns import discounted_sum
-from jaxmarl.learners.schedules import value_at
+from jaxmarl.schedules import value_at
 
 Network = Callable[[Any, Any], tuple[Array, Any]]  # (params, obs) -> (logits [time, B, N], value [time, B] or None)
 

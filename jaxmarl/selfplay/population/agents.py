@@ -12,8 +12,8 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import select, total_over_devices
 from jaxmarl.learners import categorical, optimizers
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.networks import layers
+from jaxmarl.schedules import value_at
 from jaxmarl.selfplay.population.config import Config
 
 # The logit of the action that an agent `plays`. One that is to learn must still try the others.

@@ -10,9 +10,9 @@ from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.learners.schedules import Scheduled, ScheduledFlag
 from jaxmarl.networks.layers import Width
 from jaxmarl.options import Count, InputError, Label, Positive, Whole, lower_case, options, unknown
+from jaxmarl.schedules import Scheduled, ScheduledFlag
 
 MAX_AGENTS, USUAL_SIZE = 256, 8
 ROUND_ROBIN, RANDOM = "round_robin", "random"

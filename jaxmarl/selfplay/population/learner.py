@@ -14,8 +14,8 @@ from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_d
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical
 from jaxmarl.learners.interface import Learner, Mean, Policy, Records, StepCount
-from jaxmarl.learners.schedules import value_at
 from jaxmarl.options import InputError, unknown
+from jaxmarl.schedules import value_at
 from jaxmarl.selfplay.population import agents, tally
 from jaxmarl.selfplay.population.agents import Agents, Games, Pending
 from jaxmarl.selfplay.population.config import Config

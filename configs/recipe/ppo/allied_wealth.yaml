@@ -1,0 +1,10 @@
+# @package _global_
+steps: 1.5e6
+algo:
+  games: 128
+  gamma: 0.99
+  reward_scale: 1
+  lr: {linear: [2e-3, 1e-4]}
+  entropy_coef: {linear: [0.02, 0]}
+  network: {allies: 1, enemies: 0, minerals: 5, privileged: false}
+eval: {every: 1e6, episodes: 256}

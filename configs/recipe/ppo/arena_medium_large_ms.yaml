@@ -1,0 +1,5 @@
+# @package _global_
+steps: 5e5
+algo:
+  entropy_coef: {linear: [0.3, 0.02]}
+eval: {every: 1e6, episodes: 128}

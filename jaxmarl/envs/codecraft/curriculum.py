@@ -1,0 +1,102 @@
+"""What changes from game to game as training goes on, and DeepCodeCraft's two rules for adapting it to the players."""
+
+from typing import Annotated, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from pydantic import Field
+
+from jaxmarl.envs.codecraft.bodies import Modules
+from jaxmarl.envs.codecraft.rules import COSTS, SIZES, Rules
+from jaxmarl.options import Natural, Positive, options
+
+# The length of game, in steps, that the control of hardness aims for at each hardness.
+_WANTED_LENGTH = np.array([[0, 25, 50, 100], [250, 400, 500, 600]], np.float32)
+_LENGTH_MEMORY = 0.95  # for each episode
+
+
+@options
+class HardnessControl:
+    """Raise the hardness while games are shorter than they should be, and lower it while they are longer."""
+
+    gain: Positive = 1e-3  # for each iteration, and each step of the difference
+    after: Annotated[Natural, Field(le=10**12)] = 1_000_000  # steps
+    most: Positive = 150.0
+
+
+class Params(NamedTuple):
+    """The options of the same names, as arrays that `reset` takes."""
+
+    hardness: Array
+    symmetry: Array
+    rules: Rules
+    micro_games: Array | float = 0.0
+    random_rules: Array | float = 0.0  # their share
+    costs: Array | float = 1.0  # [9], as `rules.COSTS`: a random multiplier lies between 1 and this
+    damage_scale: Array | float = 0.0
+
+
+class CostState(NamedTuple):
+    costs: Array  # [9]
+    builds: Array  # [types]: a moving average of the orders in each iteration's finished games
+    seen: Array  # bool [types]: ever ordered
+    calls: Array
+
+
+class HardnessState(NamedTuple):
+    hardness: Array
+    length: Array  # a moving average over games
+    episodes: Array
+
+
+def initial_costs(target: Array, types: int) -> CostState:
+    return CostState(jnp.full(len(COSTS), target), jnp.zeros(types), jnp.zeros(types, bool), jnp.float32(0))
+
+
+def adapt_costs(
+    state: CostState, catalogue: Modules, orders: Array, episodes: Array, variety: Array, target: Array
+) -> CostState:
+    """Make popular drones dearer and neglected ones cheaper, and hold their average cost at `target`.
+
+    `orders`, [types], counts the builds in the `episodes` that have ended since the last call.
+    """
+    builds = jnp.where(episodes > 0, (state.builds + orders) / 2, state.builds)
+    seen, calls = state.seen | (orders > 0), state.calls + 1
+    shares = builds / jnp.maximum(builds.sum(), 1e-30)
+    excess = jnp.where(shares > 0, variety * jnp.log(len(shares) * jnp.maximum(shares, 1e-30)), -100)
+
+    makeup = _makeup(catalogue)
+    weights = jnp.where(seen, makeup, 0)
+    popularity = weights @ excess / jnp.maximum(weights.sum(-1), 1e-30) * np.array([1.0] * 5 + [0.3] * SIZES)
+    pull = popularity + (1 - variety) * jnp.log(target / state.costs)
+    drift = jnp.log(target / average_cost(state.costs, builds, catalogue))
+    change = 0.02 * jnp.minimum(1, calls / 10) * jnp.clip(pull + 10 * drift, -10, 10)
+    # The multiplier of a size that no type has stays as it is.
+    moves = (builds.sum() > 0) & ((np.arange(len(COSTS)) < 5) | makeup.any(-1))
+    return CostState(state.costs * jnp.exp(jnp.where(moves, change, 0)), builds, seen, calls)
+
+
+def average_cost(costs: Array, builds: Array, catalogue: Modules) -> Array:
+    """The mean multiplier on the modules in `builds`, [types]."""
+    makeup, modules = _makeup(catalogue), builds * catalogue.total
+    by_size = 1 + (costs[5:] - 1) @ makeup[5:]
+    return modules @ (costs[:5] @ makeup[:5] * by_size) / jnp.maximum(modules.sum(), 1e-30)
+
+
+def adapt_hardness(
+    state: HardnessState, control: HardnessControl, total_length: Array, episodes: Array, steps: Array
+) -> HardnessState:
+    """`total_length` is that of the `episodes` that have ended since the last call."""
+    count = state.episodes + episodes
+    kept = _LENGTH_MEMORY**episodes * state.episodes / jnp.maximum(count, 1)
+    length = kept * state.length + (1 - kept) * total_length / jnp.maximum(episodes, 1)
+    wanted = jnp.interp(state.hardness, *_WANTED_LENGTH)
+    moved = jnp.clip(state.hardness + control.gain * (wanted - length), 0, control.most)
+    return HardnessState(jnp.where((steps > float(control.after)) & (count > 0), moved, state.hardness), length, count)
+
+
+def _makeup(catalogue: Modules) -> Array:
+    """[9, types]: each type's share of each kind of module, and then whether it is of each size."""
+    sizes = catalogue.total == jnp.arange(1, SIZES + 1)[:, None]
+    return jnp.concatenate([jnp.stack(catalogue) / catalogue.total, sizes])

@@ -1,0 +1,124 @@
+"""Maps as users write them: a size, crystals, and starting drones."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from jaxmarl.envs.codecraft.bodies import STORAGE_PER_MODULE, module_counts
+from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Real, Whole, as_data, build, options
+
+MAX_CRYSTALS = 256
+MAX_DRONES = 128
+
+
+def _checked_kind(kind: str) -> str:
+    module_counts(kind)
+    return kind
+
+
+DroneKind = Annotated[Name, AfterValidator(_checked_kind)]
+Length = Annotated[Whole, Field(ge=500, le=20_000)]
+Richness = Annotated[Count, Field(le=100_000)]
+
+
+@options
+class Crystal:
+    x: Real
+    y: Real
+    size: Richness
+
+
+@options
+class Drone:
+    """`count` starting drones. A coordinate that is left out is drawn anew for each drone and game."""
+
+    player: Annotated[Natural, Field(le=1)]
+    # With `randomize` each drone is any of these kinds, and otherwise the first.
+    modules: Annotated[tuple[DroneKind, ...], OneOrMore, Field(min_length=1, max_length=16)]
+    count: Annotated[Count, Field(le=MAX_DRONES)] = 1
+    x: Real | None = None
+    y: Real | None = None
+    heading: Real = 0.0  # radians, anticlockwise from along x
+    resources: Natural = 0
+
+    def __post_init__(self) -> None:
+        for kind in self.modules:
+            check_stock(kind, self.resources, "resources")
+
+
+@options
+class Level:
+    """One map, centred on the origin. Each cluster is `[count, richness]`: random crystals, and how large they may be."""
+
+    width: Length
+    height: Length
+    clusters: tuple[tuple[Count, Richness], ...] = ()
+    crystals: tuple[Crystal, ...] = ()
+    drones: tuple[Drone, ...] = ()  # in place of the task's `starting_drone`
+    margin: Natural = 50  # between a wall and a drone that is placed at random
+
+    def __post_init__(self) -> None:
+        for name, entries in (("drones", self.drones), ("crystals", self.crystals)):
+            for index, entry in enumerate(entries):
+                self._check_inside(f"{name}.{index}", entry)
+        if self.drones and (absent := {0, 1} - {drone.player for drone in self.drones}):
+            raise ValueError(f"drones has none for player {absent.pop()}; give each of players 0 and 1 a drone")
+        if self.crystal_slots > MAX_CRYSTALS:
+            raise ValueError(f"a map holds at most {MAX_CRYSTALS} crystals; give the level fewer or smaller clusters")
+        if 2 * self.margin >= min(self.width, self.height):
+            raise ValueError("margin leaves no room for drones; make it less than half the width and the height")
+
+    @property
+    def cluster_slots(self) -> int:
+        # On a symmetric map crystals come in pairs.
+        return sum(count + count % 2 for count, _ in self.clusters)
+
+    @property
+    def crystal_slots(self) -> int:
+        return self.cluster_slots + len(self.crystals)
+
+    def check_capacity(self, slots: int, prefix: str) -> None:
+        so_far: Counter[int] = Counter()
+        for index, drone in enumerate(self.drones):
+            so_far[drone.player] += drone.count
+            if so_far[drone.player] > slots:
+                raise ValueError(
+                    f"{prefix}drones.{index} brings player {drone.player} to {so_far[drone.player]} drones, and "
+                    f"max_drones is {slots}; raise that, up to {MAX_DRONES}, or list fewer"
+                )
+
+    def _check_inside(self, name: str, entry: Crystal | Drone) -> None:
+        for axis, value, length in (("x", entry.x, self.width), ("y", entry.y, self.height)):
+            if value is not None and abs(value) > length / 2:
+                raise ValueError(
+                    f"{name} is outside the map, at {axis}={value:g}; keep {axis} from {-length / 2:g} to "
+                    f"{length / 2:g}, or enlarge the map"
+                )
+
+
+def check_stock(kind: str, resources: int, setting: str) -> None:
+    if resources > (room := STORAGE_PER_MODULE * module_counts(kind)[0]):
+        raise ValueError(f"a {kind} stores at most {room} resources; lower {setting}")
+
+
+def with_map_keys(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """A task's plain `settings`, with any keys of a level that stand among them moved into its `levels`.
+
+    A width and a height make one new, empty level. Other keys change each of the levels that there are.
+    """
+    names = [field.name for field in fields(Level)]
+    given = {name: settings[name] for name in names if settings.get(name) is not None}
+    rest = {name: value for name, value in settings.items() if name not in names}
+    if not given:
+        return rest
+    levels = rest.get("levels")
+    if {"width", "height"} & given.keys() or not levels:
+        levels = [{}]
+    if not isinstance(levels, list | tuple) or not all(isinstance(level, Mapping) for level in levels):
+        raise InputError(f"{prefix}levels should be a list of maps, each with a width and a height.")
+    changed = [as_data(build(Level, {**level, **given}, prefix)) for level in levels]
+    # Otherwise a task's random sizes would take the place of the map that was just described.
+    return rest | {"levels": changed, "growing": False}

@@ -1,0 +1,114 @@
+"""All the settings of a CodeCraft task, and how they change in the course of training."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+from pydantic import Field
+
+from jaxmarl.envs.codecraft import curriculum
+from jaxmarl.envs.codecraft.actions import BASIC_DRONE
+from jaxmarl.envs.codecraft.bodies import Modules, modules_of
+from jaxmarl.envs.codecraft.controls import Controls
+from jaxmarl.envs.codecraft.curriculum import CostState, HardnessState, Params
+from jaxmarl.envs.codecraft.levels import DroneKind
+from jaxmarl.envs.codecraft.observation import Features
+from jaxmarl.envs.codecraft.rules import COSTS, RandomRules, RuleOptions
+from jaxmarl.envs.codecraft.scoring import Reward
+from jaxmarl.envs.codecraft.starts import Starts
+from jaxmarl.envs.interface import Curriculum
+from jaxmarl.options import Count, Switch, options
+from jaxmarl.schedules import FOREVER, value_at
+
+
+class _Adapted(NamedTuple):
+    costs: CostState | None = None
+    hardness: HardnessState | None = None
+
+
+@options
+class Task(Starts):
+    solo: bool = False  # there is one player, and player 1's drones are idle
+    builds: Annotated[tuple[DroneKind, ...], Field(max_length=32)] = ()  # beyond the basic 1m
+    retire_builds: bool = False  # a finished drone is counted, and leaves the game at once
+    rules: RuleOptions = RuleOptions()
+    random_rules: Annotated[RandomRules | None, Switch] = None
+    reward: Reward = Reward()
+    actions: Controls = Controls()
+    observation: Features = Features()
+    max_missiles: Annotated[Count, Field(le=512)] = 16  # in flight, for each side
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        shown, controlled = self.observation.allies, self.actions.controlled or self.max_drones
+        if shown is not None and shown < min(controlled, self.max_drones):
+            raise ValueError(f"a side controls only drones that it is shown; add actions.controlled={shown}, or fewer")
+        if self.reward.variety and not self.builds:
+            raise ValueError("reward.variety needs more than one type of drone to build; add builds, or make it 0")
+
+    @property
+    def catalogue(self) -> Modules:
+        """What the actions can build."""
+        return modules_of(self.build_kinds)
+
+    @property
+    def build_kinds(self) -> tuple[str, ...]:
+        return (BASIC_DRONE, *self.builds)
+
+    @property
+    def adapts_costs(self) -> bool:
+        return self.random_rules is not None and self.random_rules.adapt_costs
+
+    @property
+    def default_params(self) -> Params:
+        """Those at which the schedules end."""
+        return self._params(_Adapted(), FOREVER)
+
+    @property
+    def curriculum(self) -> Curriculum | None:
+        settings = [self.hardness, self.symmetry, self.micro_games]
+        settings += vars(self.random_rules).values() if self.random_rules else ()
+        if not (any(map(callable, settings)) or self.adapts_costs or self.hardness_control):
+            return None
+        return Curriculum(self._begin, self._params, self._adapt, self._figures)
+
+    def _begin(self) -> _Adapted:
+        adapted, zero = _Adapted(), jnp.float32(0)
+        if self.random_rules and self.adapts_costs:
+            target = value_at(self.random_rules.cost_target, 0)
+            adapted = adapted._replace(costs=curriculum.initial_costs(target, len(self.build_kinds)))
+        if self.hardness_control:
+            adapted = adapted._replace(hardness=HardnessState(value_at(self.hardness, 0), zero, zero))
+        return adapted
+
+    def _params(self, adapted: _Adapted, steps: ArrayLike) -> Params:
+        hardness = adapted.hardness.hardness if adapted.hardness else value_at(self.hardness, steps)
+        params = Params(
+            hardness, value_at(self.symmetry, steps), self.rules.arrays(), value_at(self.micro_games, steps)
+        )
+        if (random := self.random_rules) is None:
+            return params
+        return params._replace(
+            random_rules=value_at(random.share, steps),
+            costs=adapted.costs.costs if adapted.costs else jnp.full(len(COSTS), value_at(random.cost_target, steps)),
+            damage_scale=value_at(random.damage_scale, steps),
+        )
+
+    def _adapt(self, adapted: _Adapted, episodes: Array, totals: Mapping[str, Array], steps: Array) -> _Adapted:
+        costs, hardness = adapted
+        if costs and (random := self.random_rules):
+            orders = jnp.stack([totals[f"builds/{kind}"] for kind in self.build_kinds])
+            variety, target = value_at(random.variety, steps), value_at(random.cost_target, steps)
+            costs = curriculum.adapt_costs(costs, self.catalogue, orders, episodes, variety, target)
+        if hardness and self.hardness_control:
+            hardness = curriculum.adapt_hardness(hardness, self.hardness_control, totals["length"], episodes, steps)
+        return _Adapted(costs, hardness)
+
+    def _figures(self, params: Params) -> dict[str, Any]:
+        figures = {"hardness": params.hardness, "symmetry": params.symmetry, "micro_games": params.micro_games}
+        if self.random_rules:
+            figures |= {"random_rules": params.random_rules, "damage_scale": params.damage_scale}
+            figures |= {f"cost/{name}": cost for name, cost in zip(COSTS, jnp.asarray(params.costs), strict=True)}
+        return figures

@@ -1,0 +1,131 @@
+"""What the `evaluate` command does: one run against its opponents, or a round robin."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal
+
+import jax
+from jax.sharding import Mesh
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs import Environment, registry
+from jaxmarl.files import merge
+from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
+from jaxmarl.runs import checkpoints, devices, tournament
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Results
+from jaxmarl.runs.program import of_seed
+from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, opponents_named
+from jaxmarl.runs.settings import Devices, Episodes, Evaluation, Seed
+from jaxmarl.runs.tournament import Player
+
+MAX_PLAYERS = 64
+EVERY_CHECKPOINT = "checkpoints"
+
+Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
+
+
+@options
+class Request:
+    """The settings of the `evaluate` command."""
+
+    run: Text | None = None
+    step: Count | None = None  # which checkpoint; by default the latest
+    opponent: Names | None = None  # by default the run's own
+    players: Names | None = None  # of a round robin, which the `run` joins
+    episodes: Annotated[Episodes, Field(ge=1)] = 512  # against each opponent, or for each pair
+    seed: Seed | None = None  # draws the games; by default the run's own
+    devices: Devices | None = None
+    format: Annotated[Literal["text", "json"], BeforeValidator(lower_case)] = "text"
+    env: Mapping[str, Any] | None = None  # changes to the run's environment; for `players`, it may name another
+
+    def __post_init__(self) -> None:
+        if self.players and self.opponent:
+            raise ValueError("a round robin has no opponent; list them all in players")
+        if self.step and not self.run:
+            raise ValueError("step picks a checkpoint of run; give that, or list FOLDER/checkpoints/STEP in players")
+
+
+def evaluate(request: Request) -> tuple[int, Results]:
+    """The checkpoint's step, and its results."""
+    if request.run is None:
+        raise InputError("run is missing. Give it a value, or list players for a round robin.")
+    for key in {"name", "opponent"} & set(request.env or {}):
+        raise InputError(
+            f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
+        )
+    checkpoint = Checkpoint.find(request.run, request.step)
+    trained, game = checkpoint.config, _changed(checkpoint, request.env or {})
+    policy_of, mesh = checkpoint.policy_in(game), devices.mesh_of(devices.start(request.devices))
+    against = opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh)
+    batch = min(trained.run.eval.batch, request.episodes)
+    evaluator = Evaluator(game, against, policy_of, mesh, batch, trained.run.eval.paired)
+    results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
+    return checkpoint.step, results
+
+
+def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_: None) -> dict[str, Any]:
+    """Among the request's `players`, on the game that it names, or else on that of the first saved one."""
+    mesh, names = devices.mesh_of(devices.start(request.devices)), _entrants(request)
+    game = _venue(request, names)
+    if game.spec.teams != 2:
+        raise InputError("A round robin needs a game with two teams. Leave out players=.")
+    players: dict[str, Player] = {}
+    for name in names:
+        if is_saved(name, game):
+            players |= _seeds_of(name, game, mesh)
+        elif lower_case(name) in game.scripts:
+            players[lower_case(name)] = Player(lower_case(name))
+        else:
+            raise unknown("player", name, [*game.scripts, *SHIPPED])
+    if not 2 <= len(players) <= MAX_PLAYERS:
+        raise InputError(
+            f"A round robin takes 2 to {MAX_PLAYERS} different players, not {len(players)}. Change players=."
+        )
+    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, Evaluation.batch, played)
+
+
+def _entrants(request: Request) -> list[str]:
+    names = [name for name in request.players or () if lower_case(name) != EVERY_CHECKPOINT]
+    wants_all = len(names) < len(request.players or ())
+    if request.run is None or is_shipped(request.run):
+        if wants_all:
+            raise InputError(f"'{EVERY_CHECKPOINT}' stands for all those of a run's folder. Give it as run=.")
+        return [request.run, *names] if request.run else names
+    path = Checkpoint.find(request.run, request.step).path
+    if wants_all:
+        return [*(str(path.with_name(str(step))) for step in checkpoints.steps_in(path.parent)), *names]
+    return [str(path) if request.step else request.run, *names]
+
+
+def _venue(request: Request, names: list[str]) -> Environment:
+    changes = dict(request.env or {})
+    if "opponent" in changes:
+        raise InputError("A round robin takes no env.opponent. List it in players=.")
+    if "name" in changes:
+        return registry.make(str(changes.pop("name")), **changes, opponent=None)
+    saved = [name for name in names if is_shipped(name) or os.sep in name or os.path.isdir(name)]
+    if not saved:
+        raise InputError("No player is a run, so the game is not known. Name it, as in env=arena.")
+    return _changed(Checkpoint.find(saved[0]), changes)
+
+
+def _changed(checkpoint: Checkpoint, changes: Mapping[str, Any]) -> Environment:
+    """The game on which a run is evaluated, with `changes`."""
+    return checkpoint.config.changed_game(merge(checkpoint.config.run.eval.env or {}, changes), "env.")
+
+
+def _seeds_of(name: str, game: Environment, mesh: Mesh) -> dict[str, Player]:
+    """Each seed of a run is a player."""
+    checkpoint = Checkpoint.find(name)
+    rival, settings, seeds = (
+        checkpoint.as_rival(game, mesh),
+        checkpoint.config.as_data(),
+        checkpoint.config.run.each_seed,
+    )
+    kind = json.dumps([settings["algo"], settings["env"]["opponent"], str(jax.tree.structure(rival.shared))])
+    shared = jax.device_get(rival.shared)
+    return {
+        name + f" seed {seed}" * (len(seeds) > 1): Player(kind, rival.policy_of, of_seed(shared, index))
+        for index, seed in enumerate(seeds)
+    }

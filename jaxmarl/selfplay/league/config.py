@@ -1,0 +1,65 @@
+"""The league's settings."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from jaxmarl.envs.interface import Spec
+from jaxmarl.learners import ppo
+from jaxmarl.options import Count, InputError, Name, NonNegative, Switch, options
+from jaxmarl.schedules import Curve, Scheduled, highest, value_at
+
+
+def _weighted(scripts: Any) -> Any:
+    """One name, or a list of them, gives each the weight 1."""
+    return dict.fromkeys([scripts] if isinstance(scripts, str) else scripts, 1.0) if _is_names(scripts) else scripts
+
+
+def _is_names(value: Any) -> bool:
+    return isinstance(value, str) or (isinstance(value, list | tuple) and all(isinstance(each, str) for each in value))
+
+
+@options
+class League:
+    # Each new game's opponent is drawn with these weights.
+    mirror: Scheduled = 1.0  # the learner itself, which then learns from both sides
+    pool: Scheduled = 1.0  # one of its past selves
+    scripts: Annotated[Mapping[Name, Scheduled], BeforeValidator(_weighted)] = Field(default_factory=dict)
+
+    size: Annotated[Count, Field(le=1024)] = 16  # of the pool; a newcomer replaces the member that is most often beaten
+    every: Annotated[Count, Field(le=10**12)] = 250_000  # steps between newcomers
+    focus: Annotated[NonNegative, Field(le=16)] = 2.0  # a member is drawn by its share of the points, to this power
+    memory: Annotated[Count, Field(le=10**6)] = 50  # games over which that share is averaged
+    at_once: Annotated[Count, Field(ge=2, le=64)] = 2  # members in play; each costs a pass of the network
+
+    def __post_init__(self) -> None:
+        turns = {step for each in self.weights if isinstance(each, Curve) for step, _ in each.points}
+        for step in sorted(turns | {0}):
+            if not any(value_at(each, step) if callable(each) else each for each in self.weights):
+                raise ValueError(f"at step {step:,.0f} no opponent has a weight; give mirror, pool or a script one")
+
+    @property
+    def weights(self) -> list[Any]:
+        return [self.mirror, self.pool, *self.playing_scripts.values()]
+
+    @property
+    def playing_scripts(self) -> dict[str, Any]:
+        return {name: weight for name, weight in sorted(self.scripts.items()) if highest(weight)}
+
+    @property
+    def has_pool(self) -> bool:
+        return highest(self.pool) > 0
+
+
+@options
+class Config(ppo.Config):
+    league: Annotated[League | None, Switch] = None  # `None` is plain PPO
+
+    def check(self, spec: Spec, devices: int) -> None:
+        if self.league and spec.teams != 2:
+            raise InputError(
+                "algo.league needs a game with two teams, and chooses the opponents itself. Add env.opponent=self if "
+                "the game has two, or else algo.league=null."
+            )
+        super().check(spec, devices)

@@ -1,0 +1,130 @@
+"""PPO's update, on the games that a league arranges."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jaxmarl.arrays import select, total_over_devices
+from jaxmarl.envs.interface import Environment, Observation, TimeStep, shown
+from jaxmarl.learners import ppo, rollout
+from jaxmarl.learners.interface import Learner, Mean, Metrics
+from jaxmarl.learners.ppo.learner import PPO, Played, Shared
+from jaxmarl.options import unknown
+from jaxmarl.schedules import value_at
+from jaxmarl.selfplay.league import pool as pools
+from jaxmarl.selfplay.league.config import Config, League
+from jaxmarl.selfplay.league.matches import Matches, Params, Seated
+from jaxmarl.selfplay.league.pool import Pool, Weights
+
+
+def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
+    """The learner for the two-team `env`; plain PPO if `config.league` is `None`."""
+    if config.league is None:
+        return ppo.make(env, config, axis_name)
+    config.check(env.spec, devices=1)
+    for name in config.league.scripts.keys() - env.scripts.keys():
+        raise unknown("script", name, env.scripts, "algo.league.scripts.")
+    return _League(env, config, axis_name, config.league).as_learner()._replace(steps_vary=True)
+
+
+@dataclass(frozen=True)
+class _League(PPO):
+    league: League
+
+    @cached_property
+    def matches(self) -> Matches:
+        return Matches(self.env, self.league.at_once * self.league.has_pool, tuple(self.league.playing_scripts))
+
+    def init(self, key: Array) -> tuple[Shared, rollout.Games]:
+        shared, games = super().init(key)
+        pool = pools.found(Weights(shared.params, shared.statistics), self.league) if self.league.has_pool else None
+        return shared._replace(league=pool), games
+
+    def start(self, shared: Shared, key: Array, count: int) -> tuple[rollout.Games, Observation]:
+        games = rollout.start(self.matches, key, count, (self.initial_carry((count,)),) * 2, self._params(shared))
+        return games, games.obs.obs  # type: ignore[attr-defined]
+
+    def first_carry(self, carry: Any) -> Any:
+        return carry[0]
+
+    def play(self, shared: Shared, games: rollout.Games, key: Array, common_key: Array) -> tuple[Shared, Played]:
+        own = self.actor(shared, len(games.age))
+
+        def review(carry: Any, timestep: TimeStep, is_last: Array) -> Any:
+            return own.review(carry[0], timestep._replace(obs=_learners_view(timestep.obs)), is_last)
+
+        actor = rollout.Actor(partial(self._act_for_all, own, shared.league), review, (own.initial_carry,) * 2)
+        length, params = self.config.rollout_steps, self._params(shared)
+        games, transitions, metrics = rollout.collect(self.matches, actor, games, key, length, params)
+
+        opponents, points = np.arange(len(params.chances)), transitions.next_state.points[..., None]
+        ended = (transitions.state.opponent[..., None] == opponents) & (points >= 0)
+        tallies = (
+            ended.sum((0, 1)),
+            jnp.where(ended, points, 0).sum((0, 1)),
+            (games.state.opponent[:, None] == opponents).sum(0),
+        )
+        metrics, (ended, points, in_play) = total_over_devices(
+            (metrics, jax.tree.map(jnp.float32, tallies)), self.axis_name
+        )
+        metrics |= self._describe_results(ended, points, in_play, shared.league)
+        if shared.league is not None:
+            stage = slice(1, 1 + self.matches.places)
+            pool = pools.record(shared.league, ended[stage], (ended - points)[stage], self.league)
+            is_due = shared.steps.as_float() >= pool.number.max() * float(self.league.every)
+            pool = pools.admit(pool, Weights(shared.params, shared.statistics), is_due)
+            shared = shared._replace(league=pools.rotate(pool, in_play[stage], self.league, common_key))
+        seated: Any = transitions.obs
+        return shared, Played(games, transitions._replace(obs=_learners_view(seated)), metrics, seated.own)
+
+    def _act_for_all(self, own: rollout.Actor, pool: Pool | None, carry: Any, seated: Any, key: Array) -> Any:
+        keys = jax.random.split(key, 1 + self.matches.places)
+        memory, action, notes = own.act(carry[0], _learners_view(seated), keys[0])
+
+        def take_turn(place: Array, so_far: Any) -> Any:
+            assert pool is not None
+            here = seated.opponent == 1 + place
+            member, theirs = jax.tree.map(lambda leaf: leaf[place], pool.on_stage), here[:, None] & ~seated.own
+
+            def act() -> Any:
+                memory, action = self.policy(member).act(carry[1], shown(seated.obs, theirs), keys[1 + place])
+                return select(here, memory, so_far[0]), select(theirs, action, so_far[1])
+
+            return lax.cond(here.any(), act, lambda: so_far)
+
+        their_memory = carry[1]
+        if pool is not None:
+            their_memory, action = lax.fori_loop(0, self.matches.places, take_turn, (their_memory, action))
+        return (memory, their_memory), action, notes
+
+    def _params(self, shared: Shared) -> Params:
+        mirror, pool, *scripts = (value_at(weight, shared.steps.as_float()) for weight in self.league.weights)
+        closed, places = 0 if shared.league is None else shared.league.closed, self.matches.places
+        weights = jnp.array([mirror, *(pool * (place != closed) / (places - 1) for place in range(places)), *scripts])
+        return Params(self.game_params(shared), weights / weights.sum())
+
+    def _describe_results(self, ended: Array, points: Array, in_play: Array, pool: Pool | None) -> Metrics:
+        kinds = np.array(["mirror", *["pool"] * self.matches.places, *self.matches.script_names])
+        metrics = {}
+        for kind in dict.fromkeys(kinds.tolist()):
+            metrics[f"league/games/{kind}"] = Mean(in_play @ (kinds == kind), in_play.sum())
+            if kind != "mirror":
+                metrics[f"league/points/{kind}"] = Mean(points @ (kinds == kind), ended @ (kinds == kind))
+        return metrics if pool is None else metrics | {"league/members": Mean.of(jnp.sum(pool.number > 0))}
+
+
+def _learners_view(seated: Seated | Any) -> Observation:
+    """A network that packs its rows spends nothing on the opponent's."""
+    obs = seated.obs
+    return obs if isinstance(obs.agents, Array) else shown(obs, seated.own)._replace(world=_own_world(seated))
+
+
+def _own_world(seated: Seated) -> Any:
+    world = seated.obs.world
+    is_by_player = all(leaf.shape[: seated.own.ndim] == seated.own.shape for leaf in jax.tree.leaves(world))
+    return select(seated.own, world, jax.tree.map(jnp.zeros_like, world)) if is_by_player else world
