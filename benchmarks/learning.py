@@ -39,7 +39,7 @@ def measure(study, seeds, folder):
         runs = [run_once(study, [f"seed={seed}"], folder / f"seed-{seed}") for seed in seeds]
     else:
         runs = [run_once(study, [f"seed={seeds[0]}", f"seeds={len(seeds)}"], folder / f"seeds-{seeds[0]}-{seeds[-1]}")]
-    results = [result for run in runs for result in run["eval"].values()]
+    results = [next(iter(run["eval"].values())) for run in runs]
     return runs, intervals.over_seeds(dict(zip(seeds, results, strict=False)))
 
 

@@ -1,8 +1,10 @@
 """The commands behind the published learning figures, and the targets that they must meet."""
 
+import json
 import math
 from collections.abc import Mapping
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -46,6 +48,17 @@ def seconds_to_solve(run):
     return when["seconds"] if when else math.inf
 
 
+def closes_the_gap(task):
+    """From random play to the script of benchmarks/greedy.py."""
+
+    def test(runs, result):
+        baselines = json.loads((Path(__file__).parent / "results/greedy.json").read_text())[task]
+        low, high = (baselines[name]["return"] for name in ("random", "greedy"))
+        return result["return"] >= low + 0.8 * (high - low)
+
+    return {"80% of the way to the greedy script": test}
+
+
 def duel(task, adversaries, good):
     """A pairing from the MADDPG paper. The main figure is the adversaries' return."""
     algo = f"algo={good}" if adversaries == good else f"algo=maddpg algo.mode=[{adversaries},{good}]"
@@ -60,6 +73,10 @@ TENNIS = (
     | each_run("a final score of 1.5", lambda run: run["eval"]["default"]["score"] >= 1.5)
     | TEN_MINUTES
 )
+# Over both seats, the random player's own score against itself is 0.
+LEADS = {"a score of 0.3": lambda runs, result: result["score"] >= 0.3}
+SOLO_TASKS = ("distance_to_origin", "distance_to_mineral", "allied_wealth", "scout")
+TWO_PLAYER_TASKS = ("arena_tiny", "arena_tiny_2v2", "micro_practice", "arena_medium", "arena_medium_large_ms")
 DUEL_FIGURES = {
     "adversary": ("good_return", "adversary_reach_rate", "good_reach_rate"),
     "tag": ("good_return", "touches"),
@@ -76,6 +93,14 @@ STUDIES = {
         against_itself=True,
         curves=("eval/random/win_rate", "episode/elimination_rate", "episode/drones_built"),
     ),
+    **{
+        task: Study(f"algo=ppo env={task} devices=1", closes_the_gap(task) | TEN_MINUTES, timed=True)
+        for task in SOLO_TASKS
+    },
+    **{
+        task: Study(f"algo=ppo env={task} devices=1", LEADS | TEN_MINUTES, timed=True, figures=("score",))
+        for task in TWO_PLAYER_TASKS
+    },
     "qmix-3m": Study("algo=qmix env=smax_3m", wins(0.9) | TEN_MINUTES, timed=True),
     "qmix-3m-prioritised": Study(f"algo=qmix {SHORT_3M} algo.prioritised=true", LEARNS),
     "qmix-3m-n-step": Study(f"algo=qmix {SHORT_3M} algo.td_lambda=0 algo.n_steps=3", LEARNS),

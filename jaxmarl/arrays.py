@@ -1,7 +1,7 @@
 """Small array helpers that are much faster, or much shorter, than their textbook forms."""
 
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -76,6 +76,11 @@ def select(condition: ArrayLike, chosen: T, otherwise: T) -> T:
         return a if a is b else jnp.where(jnp.reshape(condition, jnp.shape(condition) + trailing), a, b)
 
     return jax.tree.map(select_leaf, chosen, otherwise)
+
+
+def named(tree: Any) -> dict[str, Any]:
+    """The leaves, by their paths."""
+    return {jax.tree_util.keystr(at, simple=True, separator="/"): leaf for at, leaf in jax.tree.leaves_with_path(tree)}
 
 
 def merge_axes(tree: T, count: int) -> T:

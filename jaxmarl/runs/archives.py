@@ -11,6 +11,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.settings import FORMAT_VERSION
@@ -49,11 +50,6 @@ def read_trees(path: Path, shapes: Mapping[str, Any]) -> dict[str, Any]:
         if name not in arrays or (arrays[name].shape, arrays[name].dtype) != (shape.shape, shape.dtype):
             raise InputError(f"{path} holds no {name} of shape {shape.shape}, which this version needs. Make it again.")
     return jax.tree.unflatten(jax.tree.structure(shapes), [arrays[name] for name in wanted])
-
-
-def named(tree: Any) -> dict[str, Any]:
-    """The leaves, by their paths."""
-    return {jax.tree_util.keystr(at, simple=True, separator="/"): leaf for at, leaf in jax.tree.leaves_with_path(tree)}
 
 
 @contextlib.contextmanager

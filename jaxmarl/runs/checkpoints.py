@@ -20,6 +20,7 @@ from typing import Any
 import jax
 import orbax.checkpoint as ocp
 
+from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
@@ -126,12 +127,20 @@ def latest_whole(folder: Path) -> tuple[int, list[str]]:
 
 
 def restore(path: Path, name: str, layout: Any) -> Any:
-    """The tree `name`, with the shapes and shardings of `layout`."""
-    if not jax.tree.leaves(layout):
+    """The tree `name`, with the shapes and shardings of `layout`.
+
+    Arrays are matched by their paths. So a state may gain optional fields, and old checkpoints still fit it.
+    """
+    if not (wanted := named(layout)):
         return layout
     try:
         with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
-            return checkpointer.restore((path / name).resolve(), args=ocp.args.StandardRestore(layout))
+            stored = checkpointer.metadata(folder := (path / name).resolve()).item_metadata.tree
+            for odd in sorted(named(stored).keys() ^ wanted.keys()):
+                raise ValueError(f"it has no {odd}" if odd in wanted else f"they have no use for its {odd}")
+            target = jax.tree.unflatten(jax.tree.structure(stored), [wanted[each] for each in named(stored)])
+            found = named(checkpointer.restore(folder, args=ocp.args.StandardRestore(target)))
+            return jax.tree.unflatten(jax.tree.structure(layout), [found[each] for each in wanted])
     except Exception as error:
         raise InputError(
             f"The checkpoint {path} does not fit these settings: {_gist(error)}. Keep the network, the actions and "

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError
 from jaxmarl.runs import archives, config, devices
@@ -28,7 +29,7 @@ def record(path: Path, settings: Config) -> int:
     inputs = {"shared": shared, "local": local, "batch": _compiled(learner.sample)(shared, local, key)}
     outcomes = _outcomes(learner, step, key, **inputs)
     archives.write(path, {"config": settings.as_data(), "golden": True}, inputs | outcomes)
-    return len(archives.named(outcomes))
+    return len(named(outcomes))
 
 
 def check(path: Path) -> dict[str, float]:
@@ -42,7 +43,7 @@ def check(path: Path) -> dict[str, float]:
     shapes = {"shared": shared, "local": local, "batch": jax.eval_shape(learner.sample, shared, local, key)}
     now = _outcomes(learner, _compiled(learner.step), key, **archives.read_trees(path, shapes))
     then = archives.read_trees(path, now)
-    return archives.named(jax.tree.map(_distance, now, then))
+    return named(jax.tree.map(_distance, now, then))
 
 
 def _outcomes(learner: Learner, step: Callable[..., Any], key: Any, shared: Any, local: Any, batch: Any) -> Any:

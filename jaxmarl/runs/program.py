@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh
 
+from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.runs.devices import SAME, SPLIT, check_memory, on_devices, placed
@@ -66,11 +67,10 @@ class Program:
 
     def broken_weights(self) -> list[str]:
         """The names of the arrays in `shared` that are not finite."""
-        leaves = jax.tree.leaves_with_path(jax.device_get(self.shared))
-        broken = [
-            path for path, leaf in leaves if jnp.issubdtype(leaf.dtype, jnp.floating) and not np.isfinite(leaf).all()
+        leaves = named(jax.device_get(self.shared)).items()
+        return [
+            name for name, leaf in leaves if jnp.issubdtype(leaf.dtype, jnp.floating) and not np.isfinite(leaf).all()
         ]
-        return [jax.tree_util.keystr(path, simple=True, separator="/") for path in broken]
 
     def _initial_state(self, seeds: Array) -> tuple[Any, Any]:
         return lax.map(lambda seed: self._learner.init(_keys(seed)[0]), seeds)

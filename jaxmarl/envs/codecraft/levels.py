@@ -51,7 +51,7 @@ class Drone:
 
 @options
 class Level:
-    """One map, centred on the origin. Each cluster is `[count, richness]`: random crystals, and how large they may be."""
+    """One map, centred on the origin. A cluster is `[count, richness]`: random crystals, and how large they may be."""
 
     width: Length
     height: Length

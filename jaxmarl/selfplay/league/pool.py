@@ -1,8 +1,8 @@
 """The learner's past selves, and which of them are in play.
 
-A game keeps its opponent to the end, and each opponent in play costs a pass of the network over the batch. So only a few
-members are on stage at once. One place is always closed to new games; when its last game ends it gets a new member, and
-the next place closes.
+A game keeps its opponent to the end, and each opponent in play costs a pass of the network over the batch. So only a
+few members are on stage at once. One place is always closed to new games; when its last game ends it gets a new
+member, and the next place closes.
 """
 
 from typing import Any, NamedTuple
