@@ -205,7 +205,7 @@ def _embed_together(
     sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], batch: norms.OverBatch
 ) -> Array:
     """The same, with all the rows of a block in one batch."""
-    items = {}
+    items: dict[int, Array] = {}
     for block in dict(lists):
         own = {index: each for index, (name, each) in enumerate(lists) if name == block}
         both = jax.tree.map(lambda *leaves: jnp.stack(leaves), *own.values())

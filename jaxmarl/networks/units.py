@@ -28,7 +28,7 @@ class UnitData(NamedTuple):
 def layout(sizes: EntitySizes, features: int, actions: int) -> Weights:
     """For units whose own features and the globals are `features` in all."""
     width, ratio, normed = sizes.agent_width, sizes.hidden_ratio, sizes.norm != "none"
-    unit = {
+    unit: Weights = {
         "agent": layers.block_layout(features, width, ratio, True, normed),
         "position": layers.block_layout(
             position_features(sizes), sizes.item_width // 2, ratio, sizes.item_residual, normed

@@ -103,7 +103,7 @@ def _play(
         def branch(index: int) -> Any:
             memory, commands = calls[index]()
             for others in fullest:
-                commands = blend(np.ones(len(team_of), bool), commands, others)
+                commands = blend(jnp.ones(len(team_of), bool), commands, others)
             return [*memories[:index], memory, *memories[index + 1 :]], commands
 
         return lax.switch(kind, [partial(branch, index) for index in range(len(calls))])

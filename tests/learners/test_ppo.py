@@ -11,7 +11,7 @@ from jax.sharding import PartitionSpec
 
 from jaxmarl import InputError
 from jaxmarl.envs import Observation
-from jaxmarl.learners import ppo
+from jaxmarl.learners import ppo, rewards
 from jaxmarl.runs import devices
 
 KEY = jax.random.key(0)
@@ -111,3 +111,59 @@ def test_a_callers_mistakes_are_named():
         updated(replace(PLAIN_SGD, minibatch=5))
     with pytest.raises(AssertionError, match="assert_shape"):
         ppo.loss(PARAMS, table, random_batch()._replace(advantage=jnp.zeros((16, 1))), PLAIN_SGD)
+
+
+@pytest.mark.parametrize(
+    ("options", "policy", "slots"),
+    [({"split_advantage": True}, -1.05, 3), ({"clip_policy": False}, -2.4, 3), ({"entropy_slots": 15}, -2.1, 15)],
+)
+def test_variants_of_the_loss(options, policy, slots):
+    config = ppo.Config(value_coef=0, entropy_coef=1, **options)
+    total, _ = ppo.loss(PARAMS | {"logits": jnp.zeros(2)}, table, worked_example(1.0), config)
+    assert total == pytest.approx(policy - 2 * np.log(2) / slots, abs=1e-5)
+
+
+def test_samples_without_weight_are_as_if_left_out():
+    config, batch = replace(PLAIN_SGD, entropy_coef=0.5), random_batch()
+    half = updated(replace(config, minibatch=8), jax.tree.map(lambda leaf: leaf[:8], batch))
+    np.testing.assert_allclose(updated(config, batch._replace(weight=1.0 * (np.arange(16) < 8))), half, atol=1e-6)
+
+
+def test_decay_is_added_after_clipping_and_rates_follow_depth_and_warmup():
+    before, clipped = ravel_pytree(PARAMS)[0], replace(PLAIN_SGD, max_grad_norm=0.01)
+    np.testing.assert_allclose(updated(replace(clipped, weight_decay=2)), updated(clipped) - 0.2 * before, atol=1e-6)
+    usual, depths = updated(PLAIN_SGD) - before, {"logits": 2, "value": 0}
+    layered = updated(replace(PLAIN_SGD, layer_rate_ratio=0.5), depths=depths) - before
+    np.testing.assert_allclose(layered, usual * np.array([0.25, 0.25, 1]), atol=1e-6)
+    for steps, share in ((0, 0.25), (16, 0.5), (99, 1)):
+        np.testing.assert_allclose(
+            updated(replace(PLAIN_SGD, warmup=64), steps=steps) - before, share * usual, atol=1e-6
+        )
+    with pytest.raises(InputError, match="Give depths"):
+        updated(replace(PLAIN_SGD, layer_rate_ratio=0.5))
+
+
+def test_scheduled_accumulation_equals_the_fixed_kind():
+    adam = replace(PLAIN_SGD, optimizer="adam", minibatch=4, epochs=2)
+    for steps, count in ((9, 1), (10, 2)):
+        scheduled = updated(replace(adam, accumulate={"step": [[0, 1], [10, 2]]}), steps=steps)
+        np.testing.assert_allclose(scheduled, updated(replace(adam, accumulate=count)), atol=1e-6)
+    with pytest.raises(InputError, match="updates of 3"):
+        updated(replace(adam, accumulate={"step": [[0, 1], [10, 3]]}))
+
+
+def test_without_shuffling_minibatches_come_in_order_and_without_epochs_none_come():
+    config, batch = replace(PLAIN_SGD, minibatch=8, shuffle=False, normalize_advantages=False), random_batch()
+    params = PARAMS
+    for rows in (slice(8), slice(8, 16)):
+        slope, _ = jax.grad(ppo.loss, has_aux=True)(params, table, jax.tree.map(lambda x: x[rows], batch), config)  # noqa: B023
+        params = jax.tree.map(lambda weight, change: weight - 0.1 * change, params, slope)
+    np.testing.assert_allclose(updated(config), ravel_pytree(params)[0], atol=1e-6)
+    np.testing.assert_array_equal(updated(replace(config, epochs=0)), ravel_pytree(PARAMS)[0])
+
+
+def test_rewards_are_normalised_by_moving_moments():
+    first = rewards.update(rewards.NONE_SEEN, jnp.array([1.0, 5, 99]), jnp.array([True, True, False]), 0.5, steps=0)
+    assert rewards.normalized(jnp.array([1.0, 7]), first).tolist() == pytest.approx([-1, 2])
+    assert rewards.update(first, jnp.array([7.0, 7]), True, 0.5, steps=1e9) == pytest.approx((5, 1))
+    assert rewards.normalized(jnp.ones(1), rewards.update(rewards.NONE_SEEN, jnp.ones(2), True, 0.5, 0)) == 0

@@ -1,7 +1,8 @@
 """The drones that a game starts with."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,7 +12,6 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import select, uniforms
 from jaxmarl.envs.codecraft.bodies import Modules, module_counts
-from jaxmarl.envs.codecraft.geometry import TAU
 from jaxmarl.envs.codecraft.levels import Level
 from jaxmarl.envs.codecraft.state import Bounds
 
@@ -47,7 +47,7 @@ def spawn_point(bounds: Bounds, roll: Array) -> tuple[Array, Array]:
 def opposite(kinds: Array, x: Array, y: Array, stock: ArrayLike, slots: int) -> Fleets:
     """`kinds`, [n, 5], for player 0 at `x` and `y`, [n], and for player 1 at the opposite points."""
 
-    def in_slots(values: Array) -> Array:
+    def in_slots(values: Any) -> Array:
         return jnp.pad(values, [(0, 0), (0, slots - len(kinds))] + [(0, 0)] * (values.ndim - 2))
 
     both = (2, len(kinds))
@@ -75,7 +75,7 @@ def listed(levels: Sequence[Level], index: Array, randomize: bool, slots: int, k
             for slot, drone in enumerate(own):
                 kinds[number, side, slot, : len(drone.modules)] = [module_counts(kind) for kind in drone.modules]
                 place = (np.nan if value is None else value for value in (drone.x, drone.y))
-                entries[number, :, side, slot] = *place, drone.heading % TAU, drone.resources, len(drone.modules)
+                entries[number, :, side, slot] = [*place, drone.heading % math.tau, drone.resources, len(drone.modules)]
     x, y, heading, stock, options = jnp.asarray(entries, jnp.float32)[index]
     room = jnp.array([[level.width / 2 - level.margin, level.height / 2 - level.margin] for level in levels])[index]
     (across, along, kind_roll), *_ = uniforms(key, (3, 2, slots))
@@ -126,7 +126,7 @@ def table(kinds: Sequence[str]) -> Array:
 
 def _whole(roll: Array, least: ArrayLike, most: ArrayLike) -> Array:
     """A whole number from `least` to `most`, given a uniform `roll` in [0, 1)."""
-    return least + jnp.floor(roll * (jnp.subtract(most, least) + 1)).astype(jnp.int32)
+    return jnp.floor(roll * (jnp.subtract(most, least) + 1)).astype(jnp.int32) + least
 
 
 def _within(roll: Array, reach: ArrayLike) -> Array:

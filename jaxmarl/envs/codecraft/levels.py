@@ -61,8 +61,8 @@ class Level:
     margin: Natural = 50  # between a wall and a drone that is placed at random
 
     def __post_init__(self) -> None:
-        for name, entries in (("drones", self.drones), ("crystals", self.crystals)):
-            for index, entry in enumerate(entries):
+        for name in ("drones", "crystals"):
+            for index, entry in enumerate(getattr(self, name)):
                 self._check_inside(f"{name}.{index}", entry)
         if self.drones and (absent := {0, 1} - {drone.player for drone in self.drones}):
             raise ValueError(f"drones has none for player {absent.pop()}; give each of players 0 and 1 a drone")

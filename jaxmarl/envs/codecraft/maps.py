@@ -51,7 +51,7 @@ def roll(levels: Sequence[Level], key: Array) -> Rolls:
 
 
 def draw_crystals(
-    levels: Sequence[Level], index: Array | int, bounds: Bounds, rolls: Rolls, symmetry: Array, clusters: Array | None
+    levels: Sequence[Level], index: Array, bounds: Bounds, rolls: Rolls, symmetry: Array, clusters: Array | None
 ) -> Crystals:
     """Those of the level at `index`, or of only its first `clusters`, in as many slots as the richest level needs."""
     slots = crystal_slots(levels)

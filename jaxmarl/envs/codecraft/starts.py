@@ -87,7 +87,7 @@ class Starts:
         shape_roll, micro_roll, *size_rolls = jax.random.uniform(more_keys[0], (4,))
         hardness = jnp.floor(jnp.asarray(params.hardness, jnp.float32))
         index = jnp.floor(rolls.level * (hardness + 1)) if self.randomize else hardness
-        index = 0 if self._grows else jnp.clip(index, 0, max(len(self.levels) - 1, 0)).astype(jnp.int32)
+        index = jnp.clip(index, 0, 0 if self._grows else max(len(self.levels) - 1, 0)).astype(jnp.int32)
         bounds = Bounds(*jnp.array([(level.width, level.height) for level in self._layouts], jnp.float32)[index])
         clusters = None
         if self._grows:
@@ -104,7 +104,7 @@ class Starts:
         crystals = maps.draw_crystals(self._layouts, index, bounds, rolls, params.symmetry, clusters)
         return Start(bounds, crystals, start, ticks)
 
-    def _fleets(self, index: Array | int, bounds: Bounds, roll: Array, key: Array, coin_key: Array) -> fleets.Fleets:
+    def _fleets(self, index: Array, bounds: Bounds, roll: Array, key: Array, coin_key: Array) -> fleets.Fleets:
         levels, slots, start = () if self._grows else self.levels, self.max_drones, None
         if self.starting_drone:
             (x, y), (small_roll, gift_roll) = fleets.spawn_point(bounds, roll), jax.random.uniform(coin_key, (2,))
@@ -116,7 +116,7 @@ class Starts:
                 small = fleets.small_builders(x, y, self.starting_offset, slots, key)
                 start = select(small_roll < self.small_start, small, start)
         if any(level.drones for level in levels):
-            own = fleets.listed(levels, jnp.asarray(index), self.randomize, slots, key)
+            own = fleets.listed(levels, index, self.randomize, slots, key)
             start = select(own.modules.any(), own, start or own)
         assert start is not None
         return start

@@ -104,7 +104,8 @@ def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
     alive = batch.obs.active.reshape(*batch.advantage.shape, -1).any(-1)
     if batch.weight is not None:
         mean = total_over_devices(Mean.of(batch.weight), axis_name).value
-        batch, alive = batch._replace(weight=batch.weight / jnp.maximum(mean, 1e-8)), alive & (batch.weight > 0)
+        alive &= batch.weight > 0
+        batch = batch._replace(weight=batch.weight / jnp.maximum(mean, 1e-8))
     if not config.normalize_advantages:
         return batch
     centred = batch.advantage - total_over_devices(Mean.of(batch.advantage, alive), axis_name).value

@@ -1,0 +1,51 @@
+from pathlib import Path
+
+import pytest
+from helpers import TINY
+
+from jaxmarl import InputError, verify
+from jaxmarl.learners import categorical, returns
+from jaxmarl.runs.algorithms import ALGORITHMS
+from jaxmarl.runs.command_line import RunError
+
+SMALL = ["algo=ppo", "env=two_step", "algo.games=4", "algo.rollout_steps=4", "algo.minibatch=8", "algo.hidden=4"]
+
+
+def test_a_golden_iteration_passes_until_the_loss_or_the_advantages_change(monkeypatch, capsys):
+    verify.main(["record=g.npz", *SMALL, "algo.entropy_coef=1"])
+    verify.main(["check=g.npz"])
+    assert "agree with g.npz, to within 0.0e+00" in capsys.readouterr().out
+
+    with monkeypatch.context() as patch:
+        patch.setattr(categorical, "entropy", lambda log_probs: log_probs[..., 0])
+        with pytest.raises(RunError, match="gradient/actor"):
+            verify.main(["check=g.npz"])
+    monkeypatch.setattr(returns, "advantages", lambda reward, *_: -reward)
+    with pytest.raises(RunError, match="change/") as error:
+        verify.main(["check=g.npz"])
+    assert "gradient/" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["check=notes.txt"], "not an archive"),
+        (["check=missing.npz"], "Cannot read"),
+        (["record=notes.txt", *SMALL], "exists"),
+        (["check=g.npz", "algo.lr=1"], "algo has no effect"),
+        ([], "Give record=FILE"),
+    ],
+)
+def test_bad_input_is_refused_and_nothing_is_lost(arguments, message):
+    Path("notes.txt").write_text("mine")
+    with pytest.raises(InputError, match=message):
+        verify.main(arguments)
+    assert Path("notes.txt").read_text() == "mine"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", list(ALGORITHMS))
+def test_every_learner_can_be_recorded(algo, capsys):
+    verify.main(["record=g.npz", f"config={TINY / algo}.yaml"])
+    verify.main(["check=g.npz"])
+    assert "to within 0.0e+00" in capsys.readouterr().out
