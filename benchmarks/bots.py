@@ -9,7 +9,7 @@ import argparse
 import json
 import math
 import sys
-from functools import cache
+from functools import cache, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -24,8 +24,8 @@ import jaxmarl
 from jaxmarl.arrays import select
 from jaxmarl.envs.codecraft import scoring
 from jaxmarl.envs.codecraft.bots import BOTS
-from jaxmarl.envs.codecraft.orders import Goal
-from jaxmarl.envs.codecraft.state import NONE, State
+from jaxmarl.envs.codecraft.orders import Orders, filled
+from jaxmarl.envs.codecraft.state import State
 from jaxmarl.runs.devices import compiler_options
 
 RECORDED = json.loads((ROOT / "tests/data/codecraft/outcomes.json").read_text())
@@ -44,39 +44,13 @@ BATCH, STRETCH = 8, 30  # games played together, and the steps between regroupin
 def environment(name):
     if name == ARENA:
         return jaxmarl.make("arena")
-    recorded = RECORDED["maps"][name]
-    builds = ["".join(f"{n}{letter}" for n, letter in zip(kind, "smcep", strict=True)) for kind in recorded["builds"]]
-    return jaxmarl.make(
-        "arena",
-        levels=[{"width": recorded["width"], "height": recorded["height"], "clusters": recorded["mineral_clusters"]}],
-        starting_drone="3s3m3c1p",
-        starting_resources=recorded["starting_resources"],
-        max_ticks=recorded["max_ticks"],
-        builds=builds,
-        max_drones=32 if name == "STANDARD_h5" else 24,
-        max_missiles=16,
-    )
-
-
-def make_player(env, name):
-    """A function from (every bot's memory, state, key, side) to those memories and that side's orders."""
-
-    def run_bot(memories, state, key, side):
-        memory, orders = BOTS[name].act(memories[name], state, key, side)
-        return memories | {name: memory}, orders
-
-    def run_script(memories, state, key, side):
-        orders = jax.tree.map(lambda rows: rows[side], env.scripts[name].act((), state, key)[1])
-        nobody, zero = jnp.full_like(orders.harvest, NONE), jnp.zeros_like(orders.heading)
-        give_to = nobody if orders.give_to is None else orders.give_to
-        return memories, orders._replace(give_to=give_to, goal=Goal(jnp.zeros_like(orders.drive), zero, zero, zero))
-
-    return run_bot if name in BOTS else run_script
+    task, hardness = name.lower().rsplit("_h")
+    return jaxmarl.make(task, hardness=int(hardness), randomize=False)
 
 
 class Game(NamedTuple):
     state: State
-    memories: dict  # [2, ...] by bot
+    memories: list  # [2, ...] for each script
     key: jax.Array
     steps: jax.Array
     peaks: jax.Array  # the most drone slots, and missile slots, that a side has used
@@ -87,16 +61,21 @@ class Game(NamedTuple):
 def make_games(map_name):
     """Compiled `begin(keys)` and `resume(games, seats)` for a batch, where `seats` are two indices into `PLAYERS`."""
     env = environment(map_name)
-    players = [make_player(env, name) for name in PLAYERS]
-    largest = max(level.width for level in env.levels), max(level.height for level in env.levels)
+    scripts = [env.scripts[name] for name in PLAYERS]
 
     def begin(key):
         map_key, key = jax.random.split(key)
         state, _ = env.reset(map_key)
-        blank = {name: BOTS[name].initial_memory(env.max_drones, state.crystals.size.size, largest) for name in BOTS}
-        memories = jax.tree.map(lambda leaf: np.stack([leaf, leaf]), blank)
+        memories = jax.tree.map(lambda leaf: np.stack([leaf, leaf]), [script.initial_memory for script in scripts])
         # The original counts a first step in which nobody acts.
         return Game(state, memories, key, jnp.int32(1), jnp.zeros(2, jnp.int32), state.crystals.size.sum())
+
+    def orders_of(index, memories, state, key, side):
+        memory, orders = scripts[index].play(memories[index], state, key, side)
+        own = jax.tree.map(lambda rows: rows[side], filled(orders, like=Orders(*[True] * len(Orders._fields))))
+        return [*memories[:index], memory, *memories[index + 1 :]], own
+
+    players = [partial(orders_of, index) for index in range(len(scripts))]
 
     def advance(game, seats):
         keys = jax.random.split(jax.random.fold_in(game.key, game.steps), 3)

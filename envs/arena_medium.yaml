@@ -7,4 +7,4 @@ levels:
   - {width: 1500, height: 1500, clusters: [[2, 25], [2, 25], [2, 25], [2, 25], [2, 25]]}
   - {width: 2000, height: 2000, clusters: [[2, 25], [2, 25], [2, 25], [2, 25], [2, 25], [2, 25], [2, 25], [2, 25]]}
 max_drones: 24
-max_missiles: 24
+max_missiles: 16

@@ -9,4 +9,4 @@ levels:
   - {width: 1500, height: 1500, clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]}
   - {width: 2000, height: 2000, clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]}
 max_drones: 32
-max_missiles: 32
+max_missiles: 24

@@ -31,4 +31,4 @@ observation:
   damage_rule: true
   cost_rules: true
 max_drones: 32
-max_missiles: 48
+max_missiles: 32

@@ -30,7 +30,7 @@ class PolarMap:
 
     def check(self, width: int) -> None:
         """The map is `width` numbers in all."""
-        least = self.cells * (3 if self.offsets else 1)
+        least = self.cells * (4 if self.offsets else 2)  # a layer norm over one channel would erase it
         if width % self.cells or width < least:
             raise ValueError(
                 f"agent_width ({width}) must be a multiple of the polar map's rings x rays ({self.cells}), and at "

@@ -11,7 +11,7 @@ from jaxmarl.networks import EntityNetwork, EntitySizes, PolarMap, layers, polar
 from jaxmarl.networks.neighbours import Scene
 
 KEY = jax.random.key(0)
-SMALL = EntitySizes(agent_width=12, item_width=8, heads=2, allies=2, enemies=2, minerals=1)
+SMALL = EntitySizes(agent_width=16, item_width=8, heads=2, allies=2, enemies=2, minerals=1)
 MAP = PolarMap(rings=2, rays=2, ring_width=1, offsets=True, convolution=True)
 EVERYTHING = replace(
     SMALL,
@@ -101,7 +101,7 @@ def test_options_add_and_remove_weights():
         "minerals",
         "unit",
     }
-    assert shapes(polar_map=replace(MAP, kernel=5))["unit/map/residual/up/kernel"].shape == (5, 5, 3, 6)
+    assert shapes(polar_map=replace(MAP, kernel=5))["unit/map/residual/up/kernel"].shape == (5, 5, 4, 8)
     assert shapes(absolute_positions=True)["unit/position/embed/kernel"].shape == (5, 4)
 
 

@@ -114,7 +114,7 @@ def test_a_preset_has_the_value_of_every_original_option(name):
     assert game.reward.material == (0 if game.solo else left["partial_score"])
     assert (game.micro_games == 1) == (name == "micro_practice")
     unused = "num_vs_replicator num_vs_aggro_replicator num_vs_destroyer num_self_play_schedule resume_from rank mix_mp"
-    assert not any([take(option) for option in (*unused.split(), "max_game_length", "verify", "verify_create_golden")])
+    assert not any(map(take, (*unused.split(), "max_game_length", "verify", "verify_create_golden")))
     del left["eval_timesteps"], left["partial_score"]  # we play whole games
 
     switched_off = {"algo.network.polar_map": algo.network.polar_map or PolarMap(), "env.random_rules": rules}

@@ -53,7 +53,7 @@ def test_the_mix_of_opponents_follows_its_weights_and_only_own_decisions_count(s
     assert [each[:25].mean() for each in shares.values()] == pytest.approx([1 / 3] * 3, abs=0.04)
     assert (shares["best"][-5:] == 1).all()
     assert int(shared.steps) == figures["value_loss"].weight.sum() / 2  # two epochs
-    assert int(shared.steps) == pytest.approx(384 * (40 + shares["mirror"].sum()), rel=0.03)
+    assert int(shared.steps) == pytest.approx(384 * (40 + float(shares["mirror"].sum())), rel=0.03)
     assert games.state.seat.mean() == pytest.approx(0.5, abs=0.2)
     np.testing.assert_array_equal(games.state.memories[0], games.age)
 

@@ -134,9 +134,10 @@ def test_the_tiles_left_alone_longest_come_first():
 
 
 def test_a_second_type_of_build_earns_the_variety_bonus_and_each_step_its_penalty():
-    history = play(FULL, BUILD_2M, UNLOCK, *[STAY] * 7, BUILD_BASIC, *[STAY] * 6, BUILD_2M)
-    assert [timestep.reward[0] for _, timestep in history] == pytest.approx([-0.25] * 16 + [0.75])
-    assert [history[-1][1].info[f"builds/{kind}"][0] for kind in ("1m", "2m")] == [1, 1]  # the first was locked
+    history = play(FULL, UNLOCK, STAY, BUILD_BASIC, BUILD_2M)
+    assert [timestep.reward[0] for _, timestep in history] == pytest.approx([-0.25] * 3 + [0.75])
+    still_locked = play(FULL, UNLOCK, BUILD_2M, BUILD_BASIC)[-1][1]
+    assert [still_locked.info[f"builds/{kind}"][0] for kind in ("1m", "2m")] == [1, 0]
 
 
 @pytest.mark.parametrize(

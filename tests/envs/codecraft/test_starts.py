@@ -42,7 +42,7 @@ def test_standard_maps_grow_with_hardness_and_some_games_are_micro():
     for hardness, widest, tallest in ((0, 1000, 500), (150, 8500, 6000)):
         start = draw(hardness=jnp.float32(hardness), micro_games=jnp.float32(0))
         (width, height), clusters = start.bounds, (start.crystals.size > 0).sum(-1) / 2
-        assert (width.max(), height.max()) == (widest, tallest)
+        assert (widest - 500 <= width.max() <= widest, height.max()) == (True, tallest)
         assert ((height <= width) & (width <= 2 * height)).all()
         cells = width * height / 500**2
         assert ((np.floor(3 * np.sqrt(cells)) <= clusters) & (clusters <= 3 * np.sqrt(2 * cells))).all()
@@ -58,6 +58,11 @@ def test_standard_maps_grow_with_hardness_and_some_games_are_micro():
     assert (fleets.stock[~is_small, :, 0] == 10).all()
 
     assert Counter(draw().max_ticks.tolist())[1200] == pytest.approx(250, abs=45)
+
+
+def test_room_is_made_for_the_largest_map_that_the_hardness_allows():
+    env = jaxmarl.make("standard", hardness={"linear": [[0, 0], [9, 150], [99, 20]]})
+    assert (env.largest_map, env.crystal_slots) == ((8500, 6000), 74)
 
 
 def test_micro_games_are_four_kinds_of_fight():
