@@ -58,8 +58,8 @@ def finish(process, status=0, timeout=400):
     return output, errors
 
 
-def run(command, status=0, timeout=400, **options):
-    return finish(start(command, **options), status, timeout)
+def run(command, status=0, **options):
+    return finish(start(command, **options), status)
 
 
 def wait_until(condition, process, timeout=200):

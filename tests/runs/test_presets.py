@@ -197,8 +197,8 @@ def test_original_flags_and_files_are_shown_our_spelling():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", ["arena_tiny", "scout"])  # benchmarks/presets.py trains them all
 def test_a_preset_trains(name):
-    run([*TRAIN, f"preset={name}", "steps=1", "devices=2", "eval.episodes=0", "run_dir=a"], timeout=1500)
+    run([*TRAIN, f"preset={name}", "steps=1", "devices=2", "eval.episodes=0", "run_dir=a"])
     assert summary("a")["steps"] == preset(name).learner().steps_per_iteration
     assert metrics("a")[-1]["gradient_norm"] > 0
