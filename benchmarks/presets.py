@@ -1,4 +1,4 @@
-"""Train each of DeepCodeCraft's presets for an iteration, and compare `preset=arena`'s speed with the original's learner.
+"""Train each of DeepCodeCraft's presets for an iteration, and time `preset=arena` against the original's learner.
 
 The original's figures are for its network and updates alone, without the game, on one core of an AMD EPYC. Ours is the
 whole loop. Exits with 1 if it is under 1.2 times theirs at the same number of live drones, or a preset needs over 8 GB.

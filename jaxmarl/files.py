@@ -83,11 +83,17 @@ def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> di
 
 
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """`over` laid on `base`. Groups of settings merge; anything else, a schedule included, is replaced whole."""
+    """`over` laid on `base`. Groups of settings merge; anything else, a schedule included, is replaced whole.
+
+    `true` switches a group on, and so leaves one that has settings as it is.
+    """
     merged = dict(base)
     for key, value in over.items():
-        both_groups = isinstance(value, Mapping) and isinstance(base.get(key), Mapping) and not is_schedule(value)
-        merged[key] = merge(base[key], value) if both_groups else value
+        is_group = isinstance(base.get(key), Mapping)
+        if is_group and isinstance(value, Mapping) and not is_schedule(value):
+            merged[key] = merge(base[key], value)
+        elif not (is_group and value is True and not is_schedule(base[key])):
+            merged[key] = value
     return merged
 
 

@@ -4,21 +4,22 @@ import re
 from collections.abc import Sequence
 
 _NETWORK, _SEEN, _RULES = "algo.network.", "env.observation.", "env.random_rules."
+_START = "a number replaces any schedule, of which it would be the first value"
 
 # Each option's key here, and then whatever else differs.
 OPTIONS: dict[str, tuple[str, ...]] = {
     "optimizer": ("algo.optimizer",),
-    "lr": ("algo.lr",),
+    "lr": ("algo.lr", _START),
     "final_lr": ("algo.lr", "the end of {cosine:[START,END]}"),
     "lr_schedule": ("algo.lr", "a schedule"),
     "momentum": ("algo.momentum", "Adam also reads it, as its first beta"),
     "weight_decay": ("algo.weight_decay",),
     "bs": ("algo.minibatch", "a total over all devices"),
-    "batches_per_update": ("algo.accumulate",),
+    "batches_per_update": ("algo.accumulate", _START),
     "batches_per_update_schedule": ("algo.accumulate", "a schedule of steps"),
     "shuffle": ("algo.shuffle",),
     "vf_coef": ("algo.value_coef",),
-    "entropy_bonus": ("algo.entropy_coef", "with algo.entropy_slots set to the original's agents"),
+    "entropy_bonus": ("algo.entropy_coef", f"{_START}; set algo.entropy_slots to the original's agents"),
     "entropy_bonus_schedule": ("algo.entropy_coef", "a schedule"),
     "max_grad_norm": ("algo.max_grad_norm",),
     "epochs": ("algo.epochs",),
@@ -81,7 +82,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "num_vs_destroyer": ("algo.league.scripts.destroyer", "a weight"),
     "num_self_play_schedule": ("algo.league.mirror", "a schedule; the other games were algo.league.scripts.idle"),
     "seq_rosteps": ("algo.rollout_steps",),
-    "gamma": ("algo.gamma",),
+    "gamma": ("algo.gamma", _START),
     "gamma_schedule": ("algo.gamma", "a schedule"),
     "lamb": ("algo.gae_lambda",),
     "norm_advs": ("algo.normalize_advantages",),
@@ -105,7 +106,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "action_delay": ("env.actions.delay",),
     "use_action_masks": ("env.actions.masks",),
     "task_hardness": ("env.hardness",),
-    "max_game_length": ("env.max_ticks",),
+    "max_game_length": ("env.max_ticks", "leave it out for the task's own"),
     "max_hardness": ("env.hardness", "the last value of its schedule; or env.hardness_control.most"),
     "hardness_offset": ("env.hardness", "the step at which its schedule starts to rise; or env.hardness_control.after"),
     "task_randomize": ("env.randomize",),
@@ -118,12 +119,12 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "adr": (_RULES + "adapt_costs", "for the costs; env.hardness has a schedule of its own"),
     "adr_hstepsize": ("env.hardness", "the slope of its schedule; or env.hardness_control.gain"),
     "linear_hardness": ("env.hardness_control", "the opposite: true adapts the hardness to the games' length"),
-    "mothership_damage_scale": (_RULES + "damage_scale",),
+    "mothership_damage_scale": (_RULES + "damage_scale", _START),
     "mothership_damage_scale_schedule": (_RULES + "damage_scale", "a schedule"),
-    "adr_average_cost_target": (_RULES + "cost_target",),
+    "adr_average_cost_target": (_RULES + "cost_target", _START),
     "adr_avg_cost_schedule": (_RULES + "cost_target", "a schedule"),
-    "adr_variety": (_RULES + "variety",),
-    "adr_variety_schedule": (_RULES + "variety", "a linear schedule"),
+    "adr_variety": (_RULES + "adapt_costs.variety", _START),
+    "adr_variety_schedule": (_RULES + "adapt_costs.variety", "a linear schedule"),
     "verify_create_golden": ("record", "a file, for python -m jaxmarl.verify"),
     "verify": ("check", "a file, for python -m jaxmarl.verify"),
 }
@@ -150,7 +151,8 @@ def advice(name: str, value: str | None = None) -> str | None:
     key, *notes = _FLAGS[name]
     if value is not None and (schedule := respelt_schedule(value, linear=name == "adr_variety_schedule")):
         return f"{key}='{schedule}', with its value at step 0 for START"
-    return f"{key} ({notes[0]})" if notes else key if value is None else f"{key}={value}"
+    carries_over = value is not None and (not notes or notes[0].startswith(_START))
+    return key + f"={value}" * carries_over + "".join(f" ({note})" for note in notes)
 
 
 def flag_advice(arguments: Sequence[str]) -> str | None:

@@ -6,7 +6,7 @@ algo:
   rollout_steps: 128
   minibatch: 512
   accumulate: 32
-  lr: {cosine: [0.0005, 5e-5], steps: 125e6}
+  lr: {cosine: [0.0005, 5e-5]}
   weight_decay: 0.0001
   gamma: 0.999
   entropy_coef: {linear: [[0, 0.2], [15e6, 0.1], [60e6, 0]]}
@@ -30,8 +30,8 @@ env:
   reward: {win_bonus: 2}
   random_rules:
     damage_scale: {linear: [[0, 4], [50e6, 0]]}
-    adapt_costs: true
-    variety: {linear: [[0, 0.8], [60e6, 0.5], [120e6, 0.4], [140e6, 0.3]]}
+    adapt_costs:
+      variety: {linear: [[0, 0.8], [60e6, 0.5], [120e6, 0.4], [140e6, 0.3]]}
 eval:
   every: 5e6
   batch: 32

@@ -58,6 +58,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
     if not changes:
         raise InputError(f"{name} holds no settings. Is it the right file?")
+    if "levels" in changes and {"width", "height"} & changes.keys():
+        raise InputError(f"{name} has both levels and a size of its own, which would replace them. Keep one.")
     guess = next((game for key, game in TELLTALES.items() if key in changes), "codecraft")
     game = lower_case(str(changes.get("game", guess)))
     base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, game if game in GAMES else "arena"))))

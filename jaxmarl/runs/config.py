@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
@@ -90,18 +90,18 @@ class Config:
 
     def check_plays_either_side(self) -> None:
         """Refuse to make an opponent of a policy that knows only the home side: it would be lost on the other."""
-        if self.game.home_team is not None and self.opponent is not None:
+        league = getattr(self.algo, "league", None)
+        opponent = next(iter(league.playing_scripts)) if league and league.only_scripts else self.opponent
+        if self.game.home_team is not None and opponent is not None:
             raise InputError(
-                f"A policy that was trained against '{self.opponent}' has played only one side of {self.env_name}, and "
+                f"A policy that was trained against '{opponent}' has played only one side of {self.env_name}, and "
                 "cannot be the opponent. Train it with env.opponent=self, or play against a script."
             )
 
     def early_schedules(self) -> dict[str, int]:
         """The settings whose schedules end before the run does, and the steps at which they do."""
-        ends = {
-            name: value.points[-1][0] for name, value in vars(self.algo).items() if isinstance(value, schedules.Curve)
-        }
-        return {f"algo.{name}": int(end) for name, end in ends.items() if end < self.run.steps}
+        curves = [*_curves(self.algo, "algo"), *_curves(self.game, "env")]
+        return {name: int(end) for name, curve in curves if (end := curve.points[-1][0]) < self.run.steps}
 
     def as_data(self) -> dict[str, Any]:
         """Every setting that is not about one launch, as `check` and `config=` take them back."""
@@ -120,10 +120,10 @@ def compose(overrides: Mapping[str, Any]) -> Config:
         return _layered(dict(given))
     except UnknownSettingError as error:
         value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
-        if (ours := spellings.advice(error.name, value)) and _may_be_codecraft(given):
-            raise InputError(
-                f"Unknown setting '{error.name}'. DeepCodeCraft's option of that name is {ours}."
-            ) from None
+        ours = spellings.advice(error.name, value) if error.name != "steps" else None
+        if ours and _may_be_codecraft(given):
+            message = str(error).partition(" Choose from")[0].partition(" Did you mean")[0]
+            raise InputError(f"{message} If you mean DeepCodeCraft's option, that is {ours}.") from None
         raise
 
 
@@ -147,6 +147,8 @@ def _layered(given: dict[str, Any]) -> Config:
     scenario = registry.scenario(base)
     game = scenario["game"]
     library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
+    if reduce(merge, [scenario, changes, given["env"]]).get("solo") is True:
+        library = merge(library, {"eval": {"opponents": None, "paired": False}})
     config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
     if (task := getattr(config.game, "task", None)) != scenario.get("task"):
         raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
@@ -278,6 +280,15 @@ def _algorithm_name(settings: Mapping[str, Any]) -> str:
     if (name := _name(settings, "algo")) not in ALGORITHMS:
         raise unknown("algorithm", name, ALGORITHMS)
     return name
+
+
+def _curves(settings: Any, key: str) -> Iterator[tuple[str, schedules.Curve]]:
+    if isinstance(settings, schedules.Curve):
+        yield key, settings
+    elif is_dataclass(settings) or isinstance(settings, Mapping):
+        for name in settings if isinstance(settings, Mapping) else (field.name for field in fields(settings)):
+            value = settings[name] if isinstance(settings, Mapping) else getattr(settings, name)
+            yield from _curves(value, f"{key}.{name}")
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

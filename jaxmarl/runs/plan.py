@@ -64,6 +64,10 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     check_opponents(config.eval_opponents, config.eval_game)
     if SELF in config.eval_opponents:
         config.check_plays_either_side()
+    if settings.eval.paired and (config.game.spec.teams == 1 or config.game.home_team is not None):
+        raise InputError(
+            f"eval.paired swaps the seats, and in {config.env_name} the policy has only one. Leave it out."
+        )
     config.check_algorithm(device_count)
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
@@ -85,7 +89,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
 
 
 def stop_metric(config: Config) -> str:
-    figures = figure_names(config.game)
+    figures = figure_names(config.eval_game)
     metric = config.run.stop.metric or next(name for name in ("score", "win_rate", "return") if name in figures)
     if metric not in figures:
         raise unknown("stop.metric", metric, figures)

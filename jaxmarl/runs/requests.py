@@ -76,6 +76,8 @@ def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_
             players |= _seeds_of(name, game, mesh)
         elif lower_case(name) in game.scripts:
             players[lower_case(name)] = Player(lower_case(name))
+        elif "," in name:
+            raise InputError(f"'{name}' is not one player. Put a list in brackets: players=[{name}]")
         else:
             raise unknown("player", name, [*game.scripts, *SHIPPED])
     if not 2 <= len(players) <= MAX_PLAYERS:

@@ -150,6 +150,8 @@ class Run:
         with progress.timing("train"):
             chunk = self._program.advance(progress.iteration, count)
         ends = [steps + done * self.plan.learner.steps_per_iteration for done in range(1, count + 1)]
+        if self.plan.learner.steps_vary:  # then only the last is known exactly
+            ends = np.linspace(steps, self._program.steps, count + 1).round().astype(int).tolist()[1:]
         lines = records.take(chunk, ends, settings.each_seed)
         self._check_finite(chunk, ends)
         for name in lines if self._leads else ():

@@ -17,6 +17,7 @@ from jaxmarl.learners.ppo.models import EntityModel
 from jaxmarl.networks import PolarMap
 from jaxmarl.runs.command_line import parse
 from jaxmarl.runs.config import check, compose
+from jaxmarl.runs.plan import checked_learner
 from jaxmarl.schedules import value_at
 
 RECORDED = json.loads((DATA / "codecraft/presets.json").read_text())
@@ -93,13 +94,13 @@ def test_a_preset_has_the_value_of_every_original_option(name):
     rules, share = game.random_rules or RandomRules(share=0), take("rule_rng_fraction")
     damage = take("mothership_damage_scale"), take("mothership_damage_scale_schedule")
     variety = take("adr_variety"), take("adr_variety_schedule")
-    assert (rules.share, rules.adapt_costs, game.hardness_control is None) == (share, adr, take("linear_hardness"))
+    assert (rules.share, game.adapts_costs, game.hardness_control is None) == (share, adr, take("linear_hardness"))
     assert (game.observation.damage_rule, game.observation.cost_rules) == (bool(share or adr), adr)
     follows_string(rules.cost_target, take("adr_average_cost_target"), take("adr_avg_cost_schedule"))
     if share:
         follows_string(rules.damage_scale, *damage)
     if adr:
-        follows_string(rules.variety, *variety, linear=True)
+        follows_string(rules.adapt_costs.variety, *variety, linear=True)
 
     slots, symmetric = take("eval_envs"), take("eval_symmetric")
     assert settings.eval.episodes == slots // (4 if name.startswith("standard") else 2)
@@ -144,7 +145,7 @@ def test_a_preset_has_the_parameter_count_of_the_original(name):
         ("standard", "algo.entropy_coef", {7.5e6: 0.15, 15e6: 0.1, 37.5e6: 0.05, 60e6: 0, 100e6: 0}),
         ("standard", "algo.lr", {31.25e6: 4.34099026e-4, 62.5e6: 2.75e-4, 93.75e6: 1.15900974e-4, 125e6: 5e-5}),
         ("standard", "env.random_rules.damage_scale", {12.5e6: 3, 25e6: 2, 50e6: 0}),
-        ("standard", "env.random_rules.variety", {30e6: 0.65, 90e6: 0.45, 130e6: 0.35, 140e6: 0.3}),
+        ("standard", "env.random_rules.adapt_costs.variety", {30e6: 0.65, 90e6: 0.45, 130e6: 0.35, 140e6: 0.3}),
         ("standard", "env.hardness", {1e6: 0, 2e6: 3, 51e6: 150, 99e6: 150}),
         ("arena_medium", "algo.entropy_coef", {14_999_999: 0.002, 15e6: 0.0005, 30e6: 0}),
         ("arena_medium_large_ms", "algo.accumulate", {19_999_998: 1, 20e6: 2, 40e6: 4, 45e6: 8}),
@@ -176,7 +177,7 @@ def test_every_option_has_a_key_that_exists_and_a_row_in_the_docs():
         ("algo.feat_last_seen=true", "env.observation.last_seen=true"),
         ("algo.entropy_coef=lin 15e6:0.1,60e6:0.0", "algo.entropy_coef='{linear:[[0,START],[15e6,0.1],[60e6,0.0]]}'"),
         ("batches_per_update_schedule=20e6:2", "algo.accumulate='{step:[[0,START],[20e6,2]]}'"),
-        ("adr_variety_schedule='60e6:0.5'", "env.random_rules.variety='{linear:[[0,START],[60e6,0.5]]}'"),
+        ("adr_variety_schedule='60e6:0.5'", "env.random_rules.adapt_costs.variety='{linear:[[0,START],[60e6,0.5]]}'"),
         ("algo.gamma=cos 1.0", "algo.gamma='{cosine:[START,1.0]}'"),
     ],
 )
@@ -194,6 +195,44 @@ def test_original_flags_and_files_are_shown_our_spelling():
         typed("config=mine.yaml")
     with pytest.raises(InputError, match="Choose from"):
         typed("algo=qmix", "env=smax_3m", "algo.ntile=3")
+
+
+def test_a_presets_groups_can_be_switched_and_its_rate_spans_the_run():
+    assert typed("preset=standard", "env.random_rules=true") == preset("standard")
+    short = typed("preset=standard", "env.random_rules.adapt_costs=false", "steps=55e6")
+    assert (short.game.adapts_costs, value_at(short.algo.lr, 55e6)) == (False, pytest.approx(5e-5))
+    assert short.early_schedules() == {
+        "env.hardness": 51e6,
+        "env.symmetry": 50e6,
+        "env.random_rules.damage_scale": 50e6,
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("env=standard stop.metric=builds/1m stop.target=5", "Unknown stop.metric"),
+        ("env=standard env.margin=10", "Add env.growing=false"),
+        ("env=arena eval.env.observation.last_seen=true", "eval.env changes the actions or the features"),
+        ("env=arena eval.steps=1", "Unknown setting 'eval.steps'. Choose"),
+        ("env=arena algo.network.tiles=1", "Set env.observation.tiles"),
+        ("env=cartpole eval.paired=true", "the policy has only one"),
+        ("env=smax_3m env.opponent=self algo.league={mirror:0,pool:0,scripts:script} eval.opponents=self", "one side"),
+    ],
+)
+def test_settings_that_cannot_work_together_are_refused_before_compiling(arguments, message):
+    with pytest.raises(InputError, match=message):
+        checked_learner(typed("algo=ppo", *arguments.split()), 1)
+
+
+def test_a_users_map_replaces_whatever_its_base_would_draw_or_play_against():
+    alone = typed("algo=ppo", "env=arena", "env.solo=true")
+    assert alone.eval_opponents == ("default",)
+    for base in ("standard", "micro_practice"):
+        game = typed(
+            "algo=random", f"env={base}", "env={width:700,height:600,starting_drone:1m,starting_resources:0}"
+        ).game
+        assert game.largest_map == (700, 600)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from jaxmarl.arrays import uniforms
 from jaxmarl.envs.codecraft.bodies import COST_PER_MODULE, Modules
-from jaxmarl.options import NonNegative, Positive, options
+from jaxmarl.options import NonNegative, Positive, Switch, options
 from jaxmarl.schedules import Scheduled, ScheduledShare, highest, lowest
 
 SIZES = 4  # drones of more modules have no multiplier for their size
@@ -43,6 +43,13 @@ class RuleOptions:
 
 
 @options
+class CostAdaptation:
+    """Move each cost's target against its popularity, and keep only their mean at `cost_target`."""
+
+    variety: ScheduledShare = 0.8  # the weight of popularity, against the pull back to `cost_target`
+
+
+@options
 class RandomRules:
     """Further multipliers on the rules, drawn for each game."""
 
@@ -51,16 +58,13 @@ class RandomRules:
     damage_scale: Scheduled = 4.0  # a mothership's damage is multiplied by up to 2 to this power
     cost_target: Scheduled = 1.0  # each of the nine costs is multiplied by between 1 and this
     cost_spread: Annotated[NonNegative, Field(le=4)] = 0.0  # and then by 2 to a power within this of 0
-    adapt_costs: bool = False  # move each cost's target against its popularity, and keep only their mean there
-    variety: ScheduledShare = 0.8  # in that, the weight of popularity against the pull back to `cost_target`
+    adapt_costs: Annotated[CostAdaptation | None, Switch] = None
 
     def __post_init__(self) -> None:
         if not 0.1 <= lowest(self.cost_target) <= highest(self.cost_target) <= 10:
             raise ValueError("cost_target should be from 0.1 to 10")
         if highest(self.damage_scale) > 10:
             raise ValueError("damage_scale should be at most 10")
-        if self.variety != RandomRules.variety and not self.adapt_costs:
-            raise ValueError("variety is for adapt_costs=true; add that, or leave it out")
 
 
 def draw_rules(

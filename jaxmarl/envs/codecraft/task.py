@@ -59,7 +59,7 @@ class Task(Starts):
 
     @property
     def adapts_costs(self) -> bool:
-        return self.random_rules is not None and self.random_rules.adapt_costs
+        return bool(self.random_rules and self.random_rules.adapt_costs)
 
     @property
     def default_params(self) -> Params:
@@ -98,9 +98,9 @@ class Task(Starts):
 
     def _adapt(self, adapted: _Adapted, episodes: Array, totals: Mapping[str, Array], steps: Array) -> _Adapted:
         costs, hardness = adapted
-        if costs and (random := self.random_rules):
+        if costs and (random := self.random_rules) and random.adapt_costs:
             orders = jnp.stack([totals[f"builds/{kind}"] for kind in self.build_kinds])
-            variety, target = value_at(random.variety, steps), value_at(random.cost_target, steps)
+            variety, target = value_at(random.adapt_costs.variety, steps), value_at(random.cost_target, steps)
             costs = curriculum.adapt_costs(costs, self.catalogue, orders, episodes, variety, target)
         if hardness and self.hardness_control:
             hardness = curriculum.adapt_hardness(hardness, self.hardness_control, totals["length"], episodes, steps)

@@ -48,6 +48,10 @@ class League:
         return {name: weight for name, weight in sorted(self.scripts.items()) if highest(weight)}
 
     @property
+    def only_scripts(self) -> bool:
+        return not (self.has_pool or highest(self.mirror))
+
+    @property
     def has_pool(self) -> bool:
         return highest(self.pool) > 0
 

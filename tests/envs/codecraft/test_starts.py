@@ -140,7 +140,7 @@ def test_a_bad_entry_is_named(old, new, message):
         ({"micro_games": 0.1, "max_drones": 4}, "up to 11 drones"),
         ({"observation": {"allies": 3}}, "actions.controlled=3"),
         ({"hardness": {"step": [[0, 1]]}, "hardness_control": True}, "not both"),
-        ({"random_rules": {"variety": 0.5}}, "adapt_costs=true"),
+        ({"random_rules": {"cost_target": 0}}, "from 0.1 to 10"),
         ({"builds": [], "reward": {"variety": 1}}, "add builds"),
     ],
 )
