@@ -23,13 +23,20 @@ def rows_at(tree: T, rows: Array) -> T:
     return jax.tree.map(lambda leaf: jnp.asarray(leaf).at[rows].get(mode="clip"), tree)
 
 
-def map_live(function: Callable[[Any, Any, Array], T], learned: Any, data: Any, live: Array, chunks: int = 16) -> T:
+def map_live(
+    function: Callable[[Any, Any, Array], T],
+    learned: Any,
+    data: Any,
+    live: Array,
+    chunks: int = 16,
+    most: int | None = None,
+) -> T:
     """`function(learned, data, rows)`, [len(rows), ...], for the rows where `live`, bool [R], and zeros elsewhere.
 
     Gradients reach `learned` but not `data`. `function` must not close over traced arrays. A chunk is one in
-    `chunks` of the R rows.
+    `chunks` of the R rows, and on a CPU at `most` so many.
     """
-    return _map_live(function, _chunk_size(live.size, chunks), learned, data, live)
+    return _map_live(function, _chunk_size(live.size, chunks, most), learned, data, live)
 
 
 def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: Any, chunks: int = 8) -> T:
@@ -128,9 +135,10 @@ def _backward(function: Callable[..., Any], size: int, arguments: Any, cotangent
 _map_live.defvjp(_forward, _backward)
 
 
-def _chunk_size(rows: int, chunks: int) -> int:
-    # An accelerator has lanes to spare, and pays instead for each pass of the loop.
-    return -(-rows // (chunks if jax.default_backend() == "cpu" else 2))
+def _chunk_size(rows: int, chunks: int, most: int | None = None) -> int:
+    if jax.default_backend() != "cpu":
+        return -(-rows // 2)  # an accelerator has lanes to spare, and pays instead for each pass of the loop
+    return min(-(-rows // chunks), most or rows)
 
 
 def _fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: int) -> T:

@@ -27,6 +27,7 @@ from jaxmarl.packing import map_live, rows_at
 Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
+_UNITS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
 _HEADS, _MIDDLE = ("policy", "value"), ("attention", "attention_norm", "residual", "trunk", "map", "item_attention")
 
 
@@ -115,7 +116,7 @@ class EntityNetwork(nn.Module):
         if batch is None:
             items = _embed_packed(sizes, lists, weights, scaling)
             per_unit = partial(units.outputs, sizes, partial(norms.each_row, sizes.norm))
-            logits, trunk = map_live(per_unit, (weights["unit"], items), data, data.live)
+            logits, trunk = map_live(per_unit, (weights["unit"], items), data, data.live, most=_UNITS_AT_ONCE)
         else:
             items = _embed_together(sizes, lists, weights, scaling, batch)
             every = units.outputs(sizes, batch, (weights["unit"], items), data, jnp.arange(live.size))
