@@ -16,15 +16,12 @@ from jaxmarl.arrays import key_of_device, select
 from jaxmarl.envs import Environment, Observation, Versus
 from jaxmarl.envs.interface import shown
 from jaxmarl.envs.registry import SELF
-from jaxmarl.files import CONFIGS
 from jaxmarl.learners import Policy
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE
-
-SHIPPED = {path.stem: path for path in (CONFIGS / "opponent").glob("*.npz")}  # trained policies, by name
 
 PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
 Results = dict[str, intervals.Result]  # by opponent
@@ -107,8 +104,8 @@ def check_opponents(names: Sequence[str], game: Environment) -> None:
     for name in names:
         if game.spec.teams == 1 and name != ALONE:
             raise InputError(f"This game has one team, so '{name}' cannot play against it. Leave the opponent out.")
-        if name not in (known := [*built_in_opponents(game), *SHIPPED]):
-            raise unknown("opponent", name, known)
+        if name not in built_in_opponents(game):
+            raise unknown("opponent", name, built_in_opponents(game))
 
 
 def figure_names(game: Environment) -> list[str]:

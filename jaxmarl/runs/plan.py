@@ -14,7 +14,6 @@ from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
-from jaxmarl.runs.saved import opponents_named
 from jaxmarl.runs.settings import Stopping
 
 MAX_ITERATIONS = 2**31 - 1
@@ -34,7 +33,7 @@ class Plan:
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
         devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
-        opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
+        opponents = {name: name for name in config.eval_opponents}
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, evaluation.paired)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
