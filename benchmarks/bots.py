@@ -44,8 +44,18 @@ BATCH, STRETCH = 8, 30  # games played together, and the steps between regroupin
 def environment(name):
     if name == ARENA:
         return jaxmarl.make("arena")
-    task, hardness = name.lower().rsplit("_h")
-    return jaxmarl.make(task, hardness=int(hardness), randomize=False)
+    recorded = RECORDED["maps"][name]
+    builds = ["".join(f"{n}{letter}" for n, letter in zip(kind, "smcep", strict=True)) for kind in recorded["builds"]]
+    return jaxmarl.make(
+        "arena",
+        levels=[{"width": recorded["width"], "height": recorded["height"], "clusters": recorded["mineral_clusters"]}],
+        starting_drone="3s3m3c1p",
+        starting_resources=recorded["starting_resources"],
+        max_ticks=recorded["max_ticks"],
+        builds=builds,
+        max_drones=32 if name == "STANDARD_h5" else 24,
+        max_missiles=16,
+    )
 
 
 class Game(NamedTuple):

@@ -17,7 +17,7 @@ from jaxmarl.envs import Environment, Observation
 from jaxmarl.envs.interface import shown
 from jaxmarl.runs import intervals, ratings
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
-from jaxmarl.runs.evaluation import PolicyOf, blank_memory, game_keys
+from jaxmarl.runs.evaluation import PolicyOf, blank_memory, figure_names, game_keys
 
 
 class Player(NamedTuple):
@@ -119,10 +119,7 @@ def _play(
         now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
         return time + 1, state, timestep.obs, memories, over | timestep.ended, select(over, figures, now)
 
-    info = jax.eval_shape(
-        jax.vmap(game.step), state, jnp.zeros((count, *game.spec.action.shape), game.spec.action.dtype), map_keys
-    )[1].info
-    zeros = {name: jnp.zeros((count, len(team_of)), jnp.float32) for name in ("return", "length", *info)}
+    zeros = {name: jnp.zeros((count, len(team_of)), jnp.float32) for name in figure_names(game)}
     memories = jax.tree.map(lambda leaf: jnp.stack([leaf, leaf]), blanks)
     start = jnp.int32(0), state, obs, memories, jnp.zeros(count, bool), zeros
     *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
@@ -133,9 +130,8 @@ def _play(
 def _blank(game: Environment, player: Player, shared: Any, count: int) -> Any:
     if player.policy_of is not None:
         return blank_memory(player.policy_of(shared), (count,), game.spec.players)
-    return jax.tree.map(
-        lambda leaf: jnp.broadcast_to(leaf, (count, *jnp.shape(leaf))), game.scripts[player.kind].initial_memory
-    )
+    blank = game.scripts[player.kind].initial_memory
+    return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (count, *jnp.shape(leaf))), blank)
 
 
 def _commands(
@@ -151,9 +147,8 @@ def _commands(
 ) -> tuple[Any, Any]:
     """Right for the players of `team`, in each of a batch of games."""
     if player.policy_of is None:
-        return jax.vmap(game.scripts[player.kind].play, (0, 0, 0, None))(
-            memory, state, jax.random.split(key, len(over)), team
-        )
+        play = jax.vmap(game.scripts[player.kind].play, (0, 0, 0, None))
+        return play(memory, state, jax.random.split(key, len(over)), team)
     ours = ~over[:, None] & (np.array(game.spec.team_of) == team)
     memory, action = player.policy_of(shared).act(memory, shown(obs, ours), key)
     return memory, jax.vmap(game.commands)(state, action)

@@ -110,7 +110,7 @@ def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
     assert np.linalg.norm(four - one) < 1e-4 * np.linalg.norm(one)
 
 
-@each_learner(quick=["population"])  # a new process traces anew, and this one is the quickest
+@each_learner(quick=[])  # a new process traces anew; test_resume.py has the quick form
 def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
     per_iteration, settings = compiled(algo)[0].steps_per_iteration, [f"config={TINY / algo}.yaml", *SETTINGS]
     train.main([*settings, "run_dir=whole", f"steps={10 * per_iteration}"])

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import jax
 import pytest
-from helpers import TINY
+from helpers import DATA, TINY
 
 from jaxmarl import InputError, verify
 from jaxmarl.learners import categorical, returns
+from jaxmarl.runs import archives, config
 from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.command_line import RunError
 
@@ -49,3 +51,9 @@ def test_every_learner_can_be_recorded(algo, capsys):
     verify.main(["record=g.npz", f"config={TINY / algo}.yaml"])
     verify.main(["check=g.npz"])
     assert "to within 0.0e+00" in capsys.readouterr().out
+
+
+def test_an_iteration_recorded_in_format_1_opens():
+    path = DATA / "format_1/golden.npz"
+    shapes = jax.eval_shape(config.check(archives.read_notes(path)["config"]).learner().init, jax.random.key(0))
+    assert int(archives.read_trees(path, dict(zip(("shared", "local"), shapes, strict=True)))["shared"].steps) == 16

@@ -1,10 +1,11 @@
+import shutil
 from dataclasses import replace
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import TINY, assert_same_run, metrics, summary, trained
+from helpers import DATA, TINY, assert_same_run, metrics, summary, trained
 from toys import Higher
 
 import jaxmarl
@@ -151,3 +152,12 @@ def test_a_league_on_two_devices_resumes_exactly(settings, capsys):
     train.main(["resume=parts"])
     assert "already complete" in capsys.readouterr().out
     assert jaxmarl.load("whole").step == summary("whole")["steps"]
+
+
+@pytest.mark.slow
+def test_a_league_stored_in_format_1_resumes():
+    """Never make the stored run again: migrate it."""
+    shutil.copytree(DATA / "format_1/league", "old")
+    train.main(["resume=old", "steps=640"])
+    assert summary("old")["steps"] >= 640
+    assert metrics("old")[-1]["curriculum/cost/battery"] != 1

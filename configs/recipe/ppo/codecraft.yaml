@@ -11,4 +11,4 @@ algo:
   reward_scale: 5
   network: {agent_width: 32, item_width: 32, heads: 2, item_residual: false, allies: 2, enemies: 3, minerals: 2}
 eval:
-  every: 2.5e5
+  every: 5e5
