@@ -89,7 +89,7 @@ class Evaluator:
         number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
         against: str | Policy
         if isinstance(opponent, Rival):
-            against = opponent.policy_of(of_seed(theirs, index % len(jax.tree.leaves(theirs)[0])))
+            against = opponent.policy_of(of_seed(theirs, index % len(theirs.steps.low)))
         else:
             against = opponent
         figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number, self._paired)

@@ -8,7 +8,6 @@ import numpy as np
 from jax import Array
 from pydantic import BeforeValidator, Field
 
-from jaxmarl.arrays import padded
 from jaxmarl.envs.codecraft import actions
 from jaxmarl.envs.codecraft.bodies import Modules
 from jaxmarl.envs.codecraft.state import Books, Drones, State
@@ -89,15 +88,11 @@ def keep_books(before: State, after: State, action: Array, catalogue: Modules, c
         waiting = after.drones.harvesting & (after.drones.stock == before.drones.stock)
         books = books._replace(held=(books.held | (done == actions.HARVEST)) & waiting)
     if books.queue is not None:
-        queue = jnp.where(np.arange(controls.delay) == controls.delay - 1, action[..., None], _shifted(books.queue))
+        queue = jnp.concatenate([books.queue[..., 1:], action[..., None]], axis=-1, dtype=books.queue.dtype)
         books = books._replace(queue=jnp.where((alive & before.drones.alive)[..., None], queue, actions.STAY))
     if books.whim is not None:
         books = books._replace(whim=jax.random.randint(key, alive.shape, 0, _MOVES))
     return books
-
-
-def _shifted(queue: Array) -> Array:
-    return padded(queue[..., 1:], queue.shape[-1])
 
 
 def _if_obeying(allowed: Array, drones: Drones, controls: Controls) -> Array:

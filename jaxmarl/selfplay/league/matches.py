@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
+from jaxmarl.learners import categorical
 from jaxmarl.packing import rarely
 
 MIRROR = 0  # then the places on the pool's stage, and then the scripts
@@ -52,8 +53,7 @@ class Matches(Environment):
     def reset(self, key: Array, params: Any = None) -> tuple[Match, Any]:
         game_key, draw_key = jax.random.split(key)
         opponent_roll, seat_roll = jax.random.uniform(draw_key, (2,))
-        below = jnp.cumsum(params.chances) - params.chances
-        opponent = jnp.max(jnp.where((params.chances > 0) & (below <= opponent_roll), jnp.arange(len(below)), 0))
+        opponent = categorical.at_roll(jnp.log(params.chances), opponent_roll)
         seat = jnp.int32(seat_roll < 0.5)
         if self.env.home_team is not None:
             seat = jnp.where(opponent > self.places, self.env.home_team, seat)
