@@ -7,7 +7,8 @@ from jax import Array
 from jax.scipy.special import entr
 
 from jaxmarl.envs.codecraft.bodies import COST_PER_MODULE, body_of
-from jaxmarl.envs.codecraft.state import Books, Drones, State, opposing
+from jaxmarl.envs.codecraft.construction import WORK_PER_RESOURCE
+from jaxmarl.envs.codecraft.state import NONE, Books, Drones, State, opposing
 from jaxmarl.options import NonNegative, Positive, Real, options
 
 TIE = 1e-3  # equal fleets in other slots sum in another order, and may differ in the last bit
@@ -25,6 +26,7 @@ class Reward:
     attack: NonNegative = 0.0  # times minus the lowest health so far of the enemy's builders
     protect: NonNegative = 0.0  # times the lowest health so far of its own builders
     variety: NonNegative = 0.0  # times the entropy of the builds chosen so far, from 0 to 1
+    investment: NonNegative = 0.0  # what a resource adds to a score in these terms, until it is part of a drone
     own_score: NonNegative = 0.0
     enemy_score: NonNegative = 0.0  # times minus that
     origin_distance: NonNegative = 0.0  # times minus the first drone's, in thousands
@@ -39,8 +41,17 @@ def scores(drones: Drones) -> Array:
     return jnp.sum(jnp.where(drones.alive, worth, 0), axis=-1)
 
 
+def invested(drones: Drones) -> Array:
+    """float [2]: the resources in storage, and those that have gone into unfinished drones, at their base cost."""
+    work = sum(drones.energy) - jnp.where(drones.constructing, drones.work_left, 0)
+    held = jnp.where(drones.alive, drones.stock + work / WORK_PER_RESOURCE, 0)
+    return jnp.sum(held + jnp.where(drones.builder != NONE, COST_PER_MODULE * drones.modules.total, 0), axis=-1)
+
+
 def potential(drones: Drones, reward: Reward) -> Array:
     own = scores(drones)
+    if reward.investment:
+        own += reward.investment * invested(drones)
     wiped_out = _eliminated_enemy(own)
     ours, theirs = jnp.minimum(own, reward.max_own_score or jnp.inf), opposing(own)
     lead = _lead(ours, jnp.minimum(theirs, reward.max_enemy_score or jnp.inf))
