@@ -36,7 +36,7 @@ def map_live(
     Gradients reach `learned` but not `data`. `function` must not close over traced arrays. A chunk is one in
     `chunks` of the R rows, and on a CPU at `most` so many.
     """
-    return _map_live(function, _chunk_size(live.size, chunks, most), learned, data, live)
+    return _map_live(function, chunk_size(live.size, chunks, most), learned, data, live)
 
 
 def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: Any, chunks: int = 8) -> T:
@@ -59,7 +59,7 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
         def run_chunk(rows: Array, results: T) -> T:
             return _put(results, rows, jax.vmap(function)(*rows_at(operands, rows)))
 
-        results = _fold_chunks(run_chunk, otherwise, needed, _chunk_size(games, chunks))
+        results = fold_chunks(run_chunk, otherwise, needed, chunk_size(games, chunks))
         return results, jax.tree.map(lambda _: True, results)
 
     return one_game(needed, otherwise, operands)
@@ -113,7 +113,7 @@ def _map_live(function: Callable[..., T], size: int, learned: Any, data: Any, li
     function = jax.jit(function)  # so that it is traced once
     shapes = jax.eval_shape(function, learned, data, jnp.zeros(size, jnp.int32))
     zeros = jax.tree.map(lambda leaf: jnp.zeros((live.size, *leaf.shape[1:]), leaf.dtype), shapes)
-    return _fold_chunks(lambda rows, results: _put(results, rows, function(learned, data, rows)), zeros, live, size)
+    return fold_chunks(lambda rows, results: _put(results, rows, function(learned, data, rows)), zeros, live, size)
 
 
 def _forward(function: Callable[..., T], size: int, *arguments: Any) -> tuple[T, Any]:
@@ -129,25 +129,31 @@ def _backward(function: Callable[..., Any], size: int, arguments: Any, cotangent
         (gradient,) = pull_back(jax.tree.map(lambda leaf: leaf.at[rows].get(mode="fill", fill_value=0), cotangent))
         return jax.tree.map(jnp.add, total, gradient)
 
-    return _fold_chunks(add_chunk, jax.tree.map(jnp.zeros_like, learned), live, size), None, None
+    return fold_chunks(add_chunk, jax.tree.map(jnp.zeros_like, learned), live, size), None, None
 
 
 _map_live.defvjp(_forward, _backward)
 
 
-def _chunk_size(rows: int, chunks: int, most: int | None = None) -> int:
+def chunk_size(rows: int, chunks: int, most: int | None = None) -> int:
     if jax.default_backend() != "cpu":
         return -(-rows // 2)  # an accelerator has lanes to spare, and pays instead for each pass of the loop
     return min(-(-rows // chunks), most or rows)
 
 
-def _fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: int) -> T:
-    """Fold `step` over the live rows' indices, `size` at a time. The last chunk is padded with R, one past the end."""
-    count = jnp.cumsum(live)
-    padding = jnp.full(-(-live.size // size) * size, live.size, jnp.int32)
-    order = padding.at[jnp.where(live, count - 1, padding.size)].set(jnp.arange(live.size), mode="drop")
+def fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: int) -> T:
+    """Fold `step` over the indices of the live rows, `size` at a time. One past the end pads a last chunk.
+
+    `live` is bool [R], or [lists, R]: then the indices are into all the rows, and no chunk mixes two lists.
+    """
+    lists = jnp.atleast_2d(live)
+    count = jnp.cumsum(lists, axis=1)
+    chunks = (count[:, -1] + size - 1) // size
+    place = size * (jnp.cumsum(chunks) - chunks)[:, None] + count - 1
+    padding = jnp.full(len(lists) * -(-lists.shape[1] // size) * size, live.size, jnp.int32)
+    order = padding.at[jnp.where(lists, place, padding.size).ravel()].set(jnp.arange(live.size), mode="drop")
     order = order.reshape(-1, size)
-    return lax.fori_loop(0, (count[-1] + size - 1) // size, lambda chunk, carry: step(order[chunk], carry), initial)
+    return lax.fori_loop(0, chunks.sum(), lambda chunk, carry: step(order[chunk], carry), initial)
 
 
 def _put(tree: T, rows: Array, values: T) -> T:

@@ -1,8 +1,10 @@
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 
+from jaxmarl.networks.pooling import map_and_pool, pool
 from jaxmarl.packing import map_live, rarely, rows_at
 
 DATA = np.random.default_rng(0).normal(size=(37, 3)).astype(np.float32)
@@ -24,6 +26,26 @@ def test_packed_rows_give_the_values_and_gradients_of_masked_ones(live):
     (ours, our_pull), (expected, pull) = (jax.vjp(function, DATA[:3]) for function in (packed, masked))
     np.testing.assert_allclose(ours, expected, atol=1e-6)
     np.testing.assert_allclose(our_pull(DATA), pull(DATA), atol=1e-5)
+
+
+@pytest.mark.parametrize("live", LIVE, ids=["none", "all", "some"])
+def test_packed_pools_give_the_values_and_gradients_of_masked_ones(live):
+    live, data = live[:36].reshape(2, 3, 6), DATA[:36].copy()
+    data[7] = data[6]  # a tie for the maximum
+
+    def of_rows(weights, data, rows):
+        return (layer(weights[rows[0] // 18], data, rows),) * 2
+
+    def packed(weights):
+        return map_and_pool(of_rows, weights, jnp.asarray(data), live)
+
+    def masked(weights):
+        return pool(jnp.tanh(data.reshape(2, 18, 3) @ weights).reshape(2, 3, 6, 3), live)
+
+    (ours, our_pull), (expected, pull) = (jax.vjp(each, DATA[:6].reshape(2, 3, 3)) for each in (packed, masked))
+    chex.assert_trees_all_close(ours, expected, atol=1e-6)
+    cotangent = jax.tree.map(lambda leaf: np.resize(DATA, leaf.shape), expected)
+    np.testing.assert_allclose(our_pull(cotangent), pull(cotangent), atol=1e-5)
 
 
 @pytest.mark.parametrize("needed", LIVE, ids=["none", "all", "some"])

@@ -22,12 +22,13 @@ from jaxmarl.networks import layers, moments, norms, units
 from jaxmarl.networks.entity_sizes import DRONES, EntitySizes
 from jaxmarl.networks.layers import Weights
 from jaxmarl.networks.neighbours import Scene
-from jaxmarl.packing import map_live, rows_at
+from jaxmarl.networks.pooling import Pooled, map_and_pool, pool
+from jaxmarl.packing import rows_at
 
 Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
-_UNITS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
+_ROWS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
 _HEADS, _MIDDLE = ("policy", "value"), ("attention", "attention_norm", "residual", "trunk", "map", "item_attention")
 
 
@@ -114,23 +115,25 @@ class EntityNetwork(nn.Module):
         own = merge_axes(agents["allies"]["rows"], 2), live.ravel(), agents["globals"]
         data = units.UnitData(*own, self._scene(lists), scaling, None if keys is None else keys[0])
         if batch is None:
-            items = _embed_packed(sizes, lists, weights, scaling)
+            items = _embed_packed(sizes, lists, weights, scaling, present)
             per_unit = partial(units.outputs, sizes, partial(norms.each_row, sizes.norm))
-            logits, trunk = map_live(per_unit, (weights["unit"], items), data, data.live, most=_UNITS_AT_ONCE)
+            most = max(_ROWS_AT_ONCE // 2, 2 * sizes.agent_width)  # enough to repay reading the weights
+            team = map_and_pool(per_unit, (weights["unit"], items.rows), data, live[None], most)
         else:
-            items = _embed_together(sizes, lists, weights, scaling, batch)
-            every = units.outputs(sizes, batch, (weights["unit"], items), data, jnp.arange(live.size))
-            logits, trunk = (jnp.where(data.live[:, None], each, 0) for each in every)
+            items = pool(_embed_together(sizes, lists, weights, scaling, batch), present)
+            every = units.outputs(sizes, batch, (weights["unit"], items.rows), data, jnp.arange(live.size))
+            logits, trunk = (pool(each.reshape(1, *live.shape, -1), live[None]) for each in every)
+            team = trunk._replace(rows=logits.rows)
 
-        summary = [trunk.reshape(*live.shape, -1).max(axis=1)]  # never negative, so the dead's zeros do no harm
+        summary = [jnp.maximum(team.largest[0], 0)]
         if sizes.privileged:
-            counted = present & np.isin(np.arange(len(lists)), pooled)[:, None, None]
+            items, present = rows_at((items, present), np.array(pooled))
             if sizes.item_attention:
-                items, counted = _among_themselves(
-                    sizes, weights, items[np.array(pooled)], counted[np.array(pooled)], keys
-                )
-            summary += _pool(items, counted)
-        return logits.reshape(*live.shape, -1), layers.dense(weights["value"], jnp.concatenate(summary, -1))[:, 0]
+                among, present = _among_themselves(sizes, weights, items.rows, present, keys)
+                items = pool(among, present)
+            count = present.sum(axis=(0, 2))[:, None]
+            summary += [jnp.where(count > 0, items.largest.max(0), 0), items.total.sum(0) / jnp.maximum(count, 1)]
+        return team.rows[0], layers.dense(weights["value"], jnp.concatenate(summary, -1))[:, 0]
 
     @nn.nowrap
     def _lists(self, agents: Lists, world: Lists) -> tuple[Named, list[int]]:
@@ -184,34 +187,34 @@ def _embed(sizes: EntitySizes, norm: layers.Norm, weights: Weights, features: Ar
     return jnp.float32(layers.block(layers.cast(weights, sizes.precision), x, norm))
 
 
-def _embed_packed(sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any]) -> Array:
-    """Item vectors, [lists, B, slots, item_width / 2], zero where absent.
+def _embed_packed(
+    sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], present: Array
+) -> Pooled:
+    """Item vectors of half the `item_width`.
 
     The lists are padded to one shape and taken in turn, so that the embedding is compiled once and not once a list.
     """
 
-    def embed_rows(weights: Weights, data: Any, rows: Array) -> Array:
-        return _embed(sizes, norms.each_row(sizes.norm, "", rows), weights, rows_at(data[0], rows), data[1])
+    def embed_rows(weights: Weights, data: Any, rows: Array) -> tuple[Array, Array]:
+        own, scaling = rows_at((weights, data[1]), rows[0] // (len(data[0]) // len(lists)))
+        vectors = _embed(sizes, norms.each_row(sizes.norm, "", rows), own, rows_at(data[0], rows), scaling)
+        return vectors, vectors
 
-    def embed_list(inputs: Any) -> Array:
-        weights, scaling, entities = inputs
-        features, present = merge_axes((entities["rows"], entities["present"]), 2)
-        return map_live(embed_rows, weights, (features, scaling), present).reshape(*entities["present"].shape, -1)
-
-    each_list = [(weights[name], scaling[name], entities) for name, entities in lists]
-    return jax.lax.map(embed_list, jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list))
+    each_list = [(weights[name], scaling[name], entities["rows"]) for name, entities in lists]
+    stacked, scalings, features = jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list)
+    return map_and_pool(embed_rows, stacked, (merge_axes(features, 3), scalings), present, most=_ROWS_AT_ONCE)
 
 
 def _embed_together(
     sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], batch: norms.OverBatch
 ) -> Array:
-    """The same, with all the rows of a block in one batch."""
+    """The same, [lists, B, slots, width], with all the rows of a block in one batch."""
     items: dict[int, Array] = {}
     for block in dict(lists):
         own = {index: each for index, (name, each) in enumerate(lists) if name == block}
         both = jax.tree.map(lambda *leaves: jnp.stack(leaves), *own.values())
         vectors = _embed(sizes, batch(block, both["present"]), weights[block], both["rows"], scaling[block])
-        items |= dict(zip(own, jnp.where(both["present"][..., None], vectors, 0), strict=True))
+        items |= dict(zip(own, vectors, strict=True))
     return _stack_padded([items[index] for index in range(len(lists))], axis=0)
 
 
@@ -224,14 +227,6 @@ def _among_themselves(
         own = layers.cast(weights["item_attention"][str(layer)], sizes.precision)
         x = layers.encoder(own, x, present, sizes.heads, None if keys is None else (sizes.dropout, keys[1 + layer]))
     return jnp.float32(x)[None], present[None]
-
-
-def _pool(items: Array, counted: Array) -> list[Array]:
-    """The maximum and the mean of the item vectors that are `counted`; zeros for a sample with none."""
-    count = counted.sum(axis=(0, 2))[:, None]
-    largest = jnp.where(counted[..., None], items, -jnp.inf).max(axis=(0, 2))
-    total = jnp.where(counted[..., None], items, 0).sum(axis=(0, 2))
-    return [jnp.where(count > 0, largest, 0), total / jnp.maximum(count, 1)]
 
 
 def _stack_padded(arrays: Sequence[Array], axis: int) -> Array:

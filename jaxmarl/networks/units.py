@@ -75,8 +75,10 @@ def outputs(
         found.present & live[:, None],
     )
     where = layers.block(weights["position"], places.astype(dtype), norms("position", counted.ravel()))
-    what = learned[1].at[found.kind, sample[:, None], found.slot].get(mode="promise_in_bounds")
-    items = jnp.concatenate([where.reshape(*found.slot.shape, -1), what.astype(dtype)], axis=-1)
+    what = learned[1].at[found.kind, sample[:, None], found.slot].get(mode="promise_in_bounds").astype(dtype)
+    # The same as joining them on the last axis, which a CPU does a number at a time.
+    halves = jnp.where(np.array([[True], [False]]), where.reshape(what.shape)[:, :, None], what[:, :, None])
+    items = halves.reshape(*found.slot.shape, -1)
 
     dropout = None if data.key is None else (sizes.dropout, jax.random.fold_in(data.key, rows[0]))
     attended = layers.attention(weights["attention"], x, *_with_constants(weights, items, found), sizes.heads, dropout)
