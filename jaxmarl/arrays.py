@@ -88,6 +88,11 @@ def merge_axes(tree: T, count: int) -> T:
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[count:]), tree)
 
 
+def swapped(tree: T) -> T:
+    """With the first two axes of every leaf exchanged."""
+    return jax.tree.map(lambda leaf: jnp.swapaxes(leaf, 0, 1), tree)
+
+
 def total_over_devices(tree: T, axis_name: str | None) -> T:
     """The sum over the devices of `axis_name`; with `None` there is only this one."""
     return tree if axis_name is None else lax.psum(tree, axis_name)

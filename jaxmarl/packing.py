@@ -57,7 +57,7 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
         needed, otherwise, operands = jax.tree.map(spread, list(arguments), list(batched))
 
         def run_chunk(rows: Array, results: T) -> T:
-            return _put(results, rows, jax.vmap(function)(*rows_at(operands, rows)))
+            return put_rows(results, rows, jax.vmap(function)(*rows_at(operands, rows)))
 
         results = fold_chunks(run_chunk, otherwise, needed, chunk_size(games, chunks))
         return results, jax.tree.map(lambda _: True, results)
@@ -113,7 +113,7 @@ def _map_live(function: Callable[..., T], size: int, learned: Any, data: Any, li
     function = jax.jit(function)  # so that it is traced once
     shapes = jax.eval_shape(function, learned, data, jnp.zeros(size, jnp.int32))
     zeros = jax.tree.map(lambda leaf: jnp.zeros((live.size, *leaf.shape[1:]), leaf.dtype), shapes)
-    return fold_chunks(lambda rows, results: _put(results, rows, function(learned, data, rows)), zeros, live, size)
+    return fold_chunks(lambda rows, results: put_rows(results, rows, function(learned, data, rows)), zeros, live, size)
 
 
 def _forward(function: Callable[..., T], size: int, *arguments: Any) -> tuple[T, Any]:
@@ -156,5 +156,5 @@ def fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: in
     return lax.fori_loop(0, chunks.sum(), lambda chunk, carry: step(order[chunk], carry), initial)
 
 
-def _put(tree: T, rows: Array, values: T) -> T:
+def put_rows(tree: T, rows: Array, values: T) -> T:
     return jax.tree.map(lambda leaf, new: leaf.at[rows].set(new, mode="drop"), tree, values)

@@ -114,8 +114,3 @@ def fill_iteration(
     start = jnp.int32(0), shared, local, zeros
     _, shared, local, metrics = lax.while_loop(lambda carry: carry[1].surplus < size, repeat, start)
     return shared._replace(steps=shared.steps.plus(size), surplus=shared.surplus - size), local, metrics
-
-
-def swapped(episodes: S) -> S:
-    """From [time, B, ...] to [B, time, ...], or back."""
-    return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), episodes)

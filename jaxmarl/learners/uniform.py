@@ -6,7 +6,7 @@ import jax
 from jax import Array
 from pydantic import Field
 
-from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, Spec, any_action
 from jaxmarl.learners import requirements, rollout
 from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount, with_running_totals
@@ -49,6 +49,6 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
         )
 
     def sample(shared: Shared, games: rollout.Games, key: Array) -> Any:
-        return jax.tree.map(lambda leaf: leaf.swapaxes(0, 1), play(games, key)[1])
+        return swapped(play(games, key)[1])
 
     return Learner(init, step, lambda shared: Policy(lambda shape: (), act), steps_per_iteration, sample, lambda *_: ())

@@ -13,13 +13,14 @@ from jax import Array, lax
 from jax.sharding import Mesh
 
 from jaxmarl.arrays import key_of_device, select
-from jaxmarl.envs import Environment, Observation, Versus
+from jaxmarl.envs import Environment, TimeStep, Versus
 from jaxmarl.envs.interface import shown
 from jaxmarl.envs.registry import SELF
 from jaxmarl.learners import Policy
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
+from jaxmarl.runs.playing import play_out
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE
 
@@ -128,28 +129,24 @@ def _play(
     if isinstance(opponent, Policy) or opponent in (SELF, ALONE):
         env, ours = game, jnp.array(game.spec.team_of) == seat[:, None]
         state, obs = jax.vmap(game.reset)(map_keys)
-        policy = _taking_sides(policy, opponent, ours) if isinstance(opponent, Policy) else policy
     else:
         env = versus = Versus(game, opponent)
         ours = jnp.ones((count, versus.spec.players), bool)
         state, obs = jax.vmap(lambda key, seat: versus.reset(key, seat=seat))(
             map_keys, seat if game.home_team is None else None
         )
-    step = jax.jit(jax.vmap(env.step))
+    sides = [policy, opponent] if isinstance(opponent, Policy) else [policy]
 
-    def advance(carry: Any) -> Any:
-        time, state, obs, memory, over, figures = carry
-        keys = jax.random.split(jax.random.fold_in(play_key, time), count + 1)
-        memory, action = policy.act(memory, shown(obs, ~over), keys[0])
-        state, timestep = step(state, action, keys[1:])
-        now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
-        return time + 1, state, timestep.obs, memory, over | timestep.ended, select(over, figures, now)
+    def step(games: Any, over: Array, key: Array) -> tuple[Any, TimeStep]:
+        (state, obs, memories, ours), keys = games, jax.random.split(key, 2 + len(over))
+        going = ~over[:, None]
+        turns = [going & ours, going & ~ours] if len(sides) == 2 else [~over]
+        moves = [side.act(memories[n], shown(obs, turns[n]), keys[n]) for n, side in enumerate(sides)]
+        state, timestep = jax.vmap(env.step)(state, select(ours, moves[0][1], moves[-1][1]), keys[2:])
+        return (state, timestep.obs, [memory for memory, _ in moves], ours), timestep
 
-    action = jax.ShapeDtypeStruct((count, *env.spec.action.shape), env.spec.action.dtype)
-    names = ["return", "length", *step.eval_shape(state, action, map_keys)[1].info]
-    zeros = {name: jnp.zeros(ours.shape, jnp.float32) for name in names}
-    start = (jnp.int32(0), state, obs, blank_memory(policy, (count,), env.spec.players), jnp.zeros(count, bool), zeros)
-    *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
+    memories = [blank_memory(side, (count,), env.spec.players) for side in sides]
+    figures = play_out(step, (state, obs, memories, ours), play_key)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
 
 
@@ -157,18 +154,6 @@ def game_keys(seed: Array, number: Array) -> tuple[Array, Array]:
     """A key for the map of each `number`, and one to play them all with."""
     _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
     return jax.vmap(jax.random.fold_in, (None, 0))(map_key, number), jax.random.fold_in(play_key, number[0])
-
-
-def _taking_sides(policy: Policy, rival: Policy, ours: Array) -> Policy:
-    """`policy` for the players that are `ours`, bool [games, P], and `rival` for the rest."""
-
-    def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
-        our_key, their_key = jax.random.split(key)
-        our_carry, our_action = policy.act(carry[0], shown(obs, ours), our_key)
-        their_carry, their_action = rival.act(carry[1], shown(obs, ~ours), their_key)
-        return (our_carry, their_carry), select(ours, our_action, their_action)
-
-    return Policy(lambda shape: tuple(blank_memory(each, shape, ours.shape[1]) for each in (policy, rival)), act)
 
 
 def blank_memory(policy: Policy, shape: tuple[int, ...], players: int) -> Any:

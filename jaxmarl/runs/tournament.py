@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import combinations
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import jax
@@ -12,12 +13,13 @@ import numpy as np
 from jax import Array, lax
 from jax.sharding import Mesh
 
-from jaxmarl.arrays import key_of_device, select
-from jaxmarl.envs import Environment, Observation
+from jaxmarl.arrays import key_of_device, swapped
+from jaxmarl.envs import Environment, Observation, TimeStep
 from jaxmarl.envs.interface import shown
 from jaxmarl.runs import intervals, ratings
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
-from jaxmarl.runs.evaluation import PolicyOf, blank_memory, figure_names, game_keys
+from jaxmarl.runs.evaluation import PolicyOf, blank_memory, game_keys
+from jaxmarl.runs.playing import play_out
 
 
 class Player(NamedTuple):
@@ -108,21 +110,16 @@ def _play(
 
         return lax.switch(kind, [partial(branch, index) for index in range(len(calls))])
 
-    def advance(carry: Any) -> Any:
-        time, state, obs, memories, over, figures = carry
-        keys = jax.random.split(jax.random.fold_in(key_of_device(play_key, AXIS), time), count + 2)
-        memories, commands = lax.map(
-            partial(of_team, state, obs, over), (jnp.arange(2), which, weights, memories, keys[:2])
-        )
-        both = (jax.tree.map(lambda leaf, team=team: leaf[team], commands) for team in (0, 1))
-        state, timestep = jax.vmap(game.execute)(state, blend(team_of == 0, *both), keys[2:])
-        now = {"return": figures["return"] + timestep.reward, "length": figures["length"] + 1, **timestep.info}
-        return time + 1, state, timestep.obs, memories, over | timestep.ended, select(over, figures, now)
+    def step(games: Any, over: Array, key: Array) -> tuple[Any, TimeStep]:
+        (state, obs, memories), keys = games, jax.random.split(key, 2 + len(over))
+        inputs = jnp.arange(2), which, weights, swapped(memories), keys[:2]
+        memories, commands = lax.map(partial(of_team, state, obs, over), inputs)
+        commands = blend(team_of == 0, *(jax.tree.map(itemgetter(team), commands) for team in (0, 1)))
+        state, timestep = jax.vmap(game.execute)(state, commands, keys[2:])
+        return (state, timestep.obs, swapped(memories)), timestep
 
-    zeros = {name: jnp.zeros((count, len(team_of)), jnp.float32) for name in figure_names(game)}
-    memories = jax.tree.map(lambda leaf: jnp.stack([leaf, leaf]), blanks)
-    start = jnp.int32(0), state, obs, memories, jnp.zeros(count, bool), zeros
-    *_, figures = lax.while_loop(lambda carry: ~carry[4].all(), advance, start)
+    memories = jax.tree.map(lambda leaf: jnp.stack([leaf, leaf], axis=1), blanks)
+    figures = play_out(step, (state, obs, memories), key_of_device(play_key, AXIS))
     by_team = {name: jnp.stack([x[:, team_of == team].mean(-1) for team in (0, 1)], -1) for name, x in figures.items()}
     return lax.all_gather(by_team, AXIS, tiled=True)
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.arrays import merge_axes
+from jaxmarl.arrays import merge_axes, swapped
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.gaussian import Gaussian
 from jaxmarl.learners.ppo.config import Config
@@ -142,15 +142,15 @@ class TeamModel:
         return carry._replace(actor=memory), self._policy(params, logits)
 
     def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Any, Array]:
-        obs, first = _swapped((rows._replace(agents=rows.agents.features), rows.agents.first))
-        logits, value = _swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
+        obs, first = swapped((rows._replace(agents=rows.agents.features), rows.agents.first))
+        logits, value = swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
         return self._policy(params, logits), value
 
     def rows(self, obs: Observation, first: Array, carry: Carry, rest: Any) -> tuple[Observation, Any]:
         if not self.config.central_critic:
             obs = obs._replace(world=None)
         if self.config.recurrent:
-            obs, first, rest = _swapped((obs, first, rest))
+            obs, first, rest = swapped((obs, first, rest))
             return obs._replace(agents=_Stretch(obs.agents, first, carry)), rest
         obs, rest = jax.tree.map(lambda leaf: leaf[:, None], merge_axes((obs, rest), 2))
         return obs._replace(agents=_Stretch(obs.agents, None, carry)), rest
@@ -184,7 +184,3 @@ class TeamModel:
         critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, self._critic_inputs(obs), first)
         row, column = self._central_outputs if self.config.central_critic else (slice(None), 0)
         return Carry(actor, critic), logits, jnp.asarray(value)[..., row, column]
-
-
-def _swapped(tree: Any) -> Any:
-    return jax.tree.map(lambda leaf: jnp.swapaxes(leaf, 0, 1), tree)

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
 from jaxmarl.learners.episodes import Episodes, Played
@@ -89,10 +89,10 @@ class Reinforce:
         return self.model.policy(shared.params)
 
     def sample(self, shared: Shared, starts: Starts, key: Array) -> Episodes:
-        return episodes.swapped(self._play(shared, starts, key_of_device(key, self.axis_name)).episodes)
+        return swapped(self._play(shared, starts, key_of_device(key, self.axis_name)).episodes)
 
     def gradient(self, shared: Shared, sample: Episodes) -> Any:
-        batch = episodes.swapped(sample)
+        batch = swapped(sample)
         network = self.model.network(batch.valid)
         return gradients(shared.params, network, batch, self.config, shared.steps_taken, self.axis_name)[0]
 

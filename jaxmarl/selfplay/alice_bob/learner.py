@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
 from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
@@ -156,4 +156,4 @@ def _embed(params: Any, journeys: Array) -> Array:
 
 
 def _swapped(journeys: Journeys) -> Journeys:
-    return journeys._replace(alice=episodes.swapped(journeys.alice), bob=episodes.swapped(journeys.bob))
+    return journeys._replace(alice=swapped(journeys.alice), bob=swapped(journeys.bob))
