@@ -12,7 +12,6 @@ from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import categorical
 from jaxmarl.learners.interface import Mean, Metrics, with_running_totals
 
-S = TypeVar("S")
 T = TypeVar("T")
 Player = Callable[[Array], tuple[Array, Any]]  # observations [B, features] -> (logits [B, N], what to keep as `obs`)
 

@@ -58,7 +58,7 @@ def _forward(function: RowFunction, size: int, learned: Any, data: Any, live: Ar
 
 
 def _backward(function: RowFunction, size: int, saved: Any, cotangent: Pooled) -> tuple[Any, None, None]:
-    learned, data, live, winner = saved
+    (learned, data, live, winner), cotangent = saved, jax.tree.map(jnp.asarray, cotangent)
     from_rows = jnp.reshape(cotangent.rows, (live.size, *cotangent.rows.shape[3:]))
     from_pools = [jnp.reshape(each, winner.shape) for each in cotangent[1:]]
 

@@ -1,9 +1,11 @@
 # @package _global_
 # An hour's taste of the full game, with the original's curriculum pressed into the run's length.
-steps: 6e6
+steps: 1e7
 algo:
-  entropy_coef: {linear: [0.5, 0.05]}
-  network: {agent_width: 48, tiles: 2}
+  gae_lambda: 0.9
+  entropy_slots: 1
+  entropy_coef: {linear: [0.008, 0.003]}
+  network: {agent_width: 48, heads: 4, tiles: 2}
 env:
   hardness: {linear: [0, 24]}
   symmetry: {linear: [0, 1]}
@@ -12,8 +14,8 @@ env:
     damage_scale: {linear: [4, 0]}
     adapt_costs: true
 eval:
-  every: 2e6
+  every: 5e6
   episodes: 64
   opponents: [random, replicator]
   env: {randomize: false, hardness: 2, symmetry: 1, random_rules: null}
-checkpoint: {keep: 12}
+checkpoint: {every: 2e6, keep: 6}
