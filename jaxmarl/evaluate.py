@@ -3,7 +3,7 @@
 usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
 
   opponent=idle                          random, another script, self, or a [list]; by default the run's own
-  opponent=runs/other                    another run, or one of its checkpoints
+  opponent=runs/other                    another run, one of its checkpoints, or the arena's champion
   players=[checkpoints,replicator]       a round robin, with Elo ratings; with players, run= may be left out
   episodes=512 seed=1                    how many games, and which
   step=1003520                           an earlier checkpoint

@@ -16,6 +16,7 @@ from jaxmarl.arrays import key_of_device, select
 from jaxmarl.envs import Environment, TimeStep, Versus
 from jaxmarl.envs.interface import shown
 from jaxmarl.envs.registry import SELF
+from jaxmarl.files import CONFIGS
 from jaxmarl.learners import Policy
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
@@ -23,6 +24,8 @@ from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
 from jaxmarl.runs.playing import play_out
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE
+
+SHIPPED = {path.stem: path for path in (CONFIGS / "opponent").glob("*.npz")}  # trained policies, by name
 
 PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
 Results = dict[str, intervals.Result]  # by opponent
@@ -90,7 +93,7 @@ class Evaluator:
         number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
         against: str | Policy
         if isinstance(opponent, Rival):
-            against = opponent.policy_of(of_seed(theirs, index % len(theirs.steps.low)))
+            against = opponent.policy_of(of_seed(theirs, index % len(jax.tree.leaves(theirs)[0])))
         else:
             against = opponent
         figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number, self._paired)
@@ -105,8 +108,8 @@ def check_opponents(names: Sequence[str], game: Environment) -> None:
     for name in names:
         if game.spec.teams == 1 and name != ALONE:
             raise InputError(f"This game has one team, so '{name}' cannot play against it. Leave the opponent out.")
-        if name not in built_in_opponents(game):
-            raise unknown("opponent", name, built_in_opponents(game))
+        if name not in (known := [*built_in_opponents(game), *SHIPPED]):
+            raise unknown("opponent", name, known)
 
 
 def figure_names(game: Environment) -> list[str]:

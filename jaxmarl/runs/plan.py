@@ -13,7 +13,8 @@ from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import Evaluator, check_opponents, figure_names
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, check_opponents, figure_names
+from jaxmarl.runs.saved import opponents_named
 from jaxmarl.runs.settings import Stopping
 
 MAX_ITERATIONS = 2**31 - 1
@@ -33,7 +34,7 @@ class Plan:
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
         devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
-        opponents = {name: name for name in config.eval_opponents}
+        opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, evaluation.paired)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
@@ -60,6 +61,9 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     """The learner, unless the settings cannot work together on that many devices."""
     settings = config.run
     trackers.check_installed(settings.log)
+    league = getattr(config.algo, "league", None)
+    for name in SHIPPED.keys() & {config.opponent, *(league.scripts if league else ())}:
+        raise InputError(f"The {name} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
     check_opponents(config.eval_opponents, config.eval_game)
     if SELF in config.eval_opponents:
         config.check_plays_either_side()

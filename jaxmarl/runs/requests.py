@@ -13,9 +13,9 @@ from jaxmarl.envs import Environment, registry
 from jaxmarl.files import merge
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
 from jaxmarl.runs import checkpoints, devices, tournament
-from jaxmarl.runs.evaluation import Evaluator, Results
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Results
 from jaxmarl.runs.program import of_seed
-from jaxmarl.runs.saved import Checkpoint, is_saved, opponents_named
+from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, opponents_named
 from jaxmarl.runs.settings import Devices, Episodes, Evaluation, Seed
 from jaxmarl.runs.tournament import Player
 
@@ -79,7 +79,7 @@ def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_
         elif "," in name:
             raise InputError(f"'{name}' is not one player. Put a list in brackets: players=[{name}]")
         else:
-            raise unknown("player", name, game.scripts)
+            raise unknown("player", name, [*game.scripts, *SHIPPED])
     if not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(
             f"A round robin takes 2 to {MAX_PLAYERS} different players, not {len(players)}. Change players=."
@@ -90,10 +90,10 @@ def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_
 def _entrants(request: Request) -> list[str]:
     names = [name for name in request.players or () if lower_case(name) != EVERY_CHECKPOINT]
     wants_all = len(names) < len(request.players or ())
-    if request.run is None:
+    if request.run is None or is_shipped(request.run):
         if wants_all:
             raise InputError(f"'{EVERY_CHECKPOINT}' stands for all those of a run's folder. Give it as run=.")
-        return names
+        return [request.run, *names] if request.run else names
     path = Checkpoint.find(request.run, request.step).path
     if wants_all:
         return [*(str(path.with_name(str(step))) for step in checkpoints.steps_in(path.parent)), *names]
@@ -106,7 +106,7 @@ def _venue(request: Request, names: list[str]) -> Environment:
         raise InputError("A round robin takes no env.opponent. List it in players=.")
     if "name" in changes:
         return registry.make(str(changes.pop("name")), **changes, opponent=None)
-    saved = [name for name in names if os.sep in name or os.path.isdir(name)]
+    saved = [name for name in names if is_shipped(name) or os.sep in name or os.path.isdir(name)]
     if not saved:
         raise InputError("No player is a run, so the game is not known. Name it, as in env=arena.")
     return _changed(Checkpoint.find(saved[0]), changes)

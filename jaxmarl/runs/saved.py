@@ -1,4 +1,4 @@
-"""Using a saved run: as a policy, and as an opponent."""
+"""Using a saved run, or a policy that comes with the library: to act, and as an opponent."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -16,11 +16,12 @@ from jaxmarl.envs import Environment, Observation
 from jaxmarl.envs.registry import SELF
 from jaxmarl.files import user_path
 from jaxmarl.options import InputError, lower_case
-from jaxmarl.runs import checkpoints, config, devices
+from jaxmarl.runs import archives, checkpoints, config, devices
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import Opponent, Rival, built_in_opponents
+from jaxmarl.runs.evaluation import SHIPPED, Opponent, Rival, built_in_opponents
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.program import of_seed
+from jaxmarl.selfplay.league.pool import Weights
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def load(
 ) -> TrainedPolicy:
     """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`.
 
-    `agent` picks one member of a population.
+    `agent` picks one member of a population. `run` may also be `champion`.
     """
     checkpoint, member = Checkpoint.find(run, step), {} if agent is None else {"agent": lower_case(str(agent))}
     if member and checkpoint.config.algorithm.census is None:
@@ -61,7 +62,7 @@ def opponents_named(names: Sequence[str], trained: Config, game: Environment, me
     found: dict[str, Opponent] = {}
     for name in names:
         if is_saved(name, game):
-            found[name] = Checkpoint.find(name).as_rival(game, mesh)
+            found[lower_case(name) if is_shipped(name) else name] = Checkpoint.find(name).as_rival(game, mesh)
         else:
             if lower_case(name) == SELF:
                 trained.check_plays_either_side()
@@ -69,9 +70,14 @@ def opponents_named(names: Sequence[str], trained: Config, game: Environment, me
     return found
 
 
+def is_shipped(name: str) -> bool:
+    """A folder of the user's that has the same name comes first."""
+    return lower_case(name) in SHIPPED and not os.path.isdir(name)
+
+
 def is_saved(name: str, game: Environment) -> bool:
     is_built_in = game.spec.teams == 1 or lower_case(name) in built_in_opponents(game)
-    return not is_built_in and (os.sep in name or os.path.isdir(name))
+    return not is_built_in and (is_shipped(name) or os.sep in name or os.path.isdir(name))
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,8 @@ class Checkpoint:
 
     @staticmethod
     def find(run: str | Path, step: int | None = None) -> "Checkpoint":
+        if is_shipped(str(run)):
+            return _Shipped.named(lower_case(str(run)), step)
         path = user_path(run)
         if path.parent.name == "checkpoints" and path.name.isdecimal():
             if step not in (None, int(path.name)):
@@ -106,14 +114,14 @@ class Checkpoint:
         for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="missing"):
             if learned != offered:
                 raise InputError(
-                    f"{self.path} was trained with other actions: one that was '{learned}' is '{offered}' here. "
+                    f"{self._name} was trained with other actions: one that was '{learned}' is '{offered}' here. "
                     "Keep the actions as they were in training."
                 )
         moved = replace(self, config=replace(self.config, game=game))
         is_alike = game.observation_layout == self.config.game.observation_layout
         if game != self.config.game and not (is_alike and moved._learned_shapes == self._learned_shapes):
             raise InputError(
-                f"{self.path} was trained on other observations, or teams of other sizes. Keep them as in training."
+                f"{self._name} was trained on other observations, or teams of other sizes. Keep them as in training."
             )
         return moved.config.learner().policy
 
@@ -126,6 +134,10 @@ class Checkpoint:
         """[seeds, ...], on every device."""
         return checkpoints.restore(self.path, "shared", devices.placed(self._shapes, mesh, devices.SAME))
 
+    @property
+    def _name(self) -> str:
+        return str(self.path)
+
     @cached_property
     def _shapes(self) -> Any:
         one, _ = jax.eval_shape(self.config.learner().init, jax.random.key(0))
@@ -134,3 +146,22 @@ class Checkpoint:
     @property
     def _learned_shapes(self) -> list[Any]:
         return jax.tree.leaves({name: each for name, each in self._shapes._asdict().items() if name != "curriculum"})
+
+
+class _Shipped(Checkpoint):
+    """Only the weights of one seed, in an archive."""
+
+    @staticmethod
+    def named(name: str, step: int | None) -> "_Shipped":
+        notes = archives.read_notes(SHIPPED[name])
+        if step not in (None, notes["step"]):
+            raise InputError(f"The {name} has no checkpoint at step={step}. Leave that out.")
+        return _Shipped(config.check(notes["config"]), SHIPPED[name], notes["step"])
+
+    def shared(self, mesh: Mesh) -> Any:
+        shapes = Weights(self._shapes.params, self._shapes.statistics)
+        return archives.read_trees(self.path, {"weights": shapes})["weights"]
+
+    @property
+    def _name(self) -> str:
+        return f"The {self.path.stem}"

@@ -148,12 +148,21 @@ def test_a_second_type_of_build_earns_the_variety_bonus_and_each_step_its_penalt
         ({"material": 1, "max_enemy_score": 20}, [0.6, 0.2]),
         ({"own_score": 0.1}, [8, 3]),
         ({"enemy_score": 1}, [-30, -80]),
+        ({"own_score": 1, "investment": 2}, [120, 36]),
         ({"origin_distance": 1}, [-0.9, -0.48]),
     ],
 )
 def test_each_term_of_the_potential(terms, expected):
     potential = scoring.potential(start()[0].drones, Reward(**{"material": 0} | terms))
     assert potential.tolist() == pytest.approx(expected, abs=1e-4)
+
+
+def test_resources_stay_invested_from_the_harvest_until_their_drone_is_finished():
+    states = [state for state, _ in play(SOLO, *[STAY] * 10, BUILD_BASIC, *[STAY] * 17)]
+    built = np.array([state.tally.drones_built[0] for state in states])
+    harvested = np.array([50 - state.crystals.size[0] for state in states])
+    assert (built[-1], states[20].drones.constructing[0, 0]) == (1, True)
+    assert [scoring.invested(state.drones)[0] for state in states] == pytest.approx(harvested - 5 * built, abs=1e-5)
 
 
 def test_the_terms_for_builders_and_crystals():

@@ -1,0 +1,55 @@
+"""The trained arena policy that comes with the library."""
+
+import json
+
+import jax
+import numpy as np
+import pytest
+from helpers import DATA, TINY, summary
+
+import jaxmarl
+from jaxmarl import InputError, evaluate, train
+from jaxmarl.runs.evaluation import SHIPPED
+
+
+def test_it_is_small_and_plays_the_usual_arena():
+    policy = jaxmarl.load("Champion")
+    assert SHIPPED["champion"].stat().st_size < 1e6
+    assert policy.env == jaxmarl.make("arena")
+    _, obs = jax.jit(policy.env.reset)(jax.random.key(0))
+    assert np.take_along_axis(obs.mask, policy(obs, jax.random.key(1))[..., None], axis=-1).all()
+
+
+@pytest.mark.parametrize(
+    ("command", "arguments", "message"),
+    [
+        (evaluate, ["run=champion", "step=5"], "The champion has no checkpoint at step=5"),
+        (evaluate, ["run=champion", "players=[checkpoints,idle]"], "Give it as run="),
+        (
+            train,
+            ["algo=ppo", "env=arena_tiny", "eval.opponents=champion"],
+            "The champion was trained with other actions",
+        ),
+        (train, ["algo=ppo", "env=arena", "env.opponent=champion"], "for evaluation.*eval.opponents"),
+        (train, ["algo=ppo", "env=arena", "algo.league.scripts=champion"], "for evaluation.*eval.opponents"),
+    ],
+)
+def test_where_it_cannot_play_the_message_says_why(command, arguments, message):
+    with pytest.raises(InputError, match=message):
+        command.main(arguments)
+
+
+@pytest.mark.slow
+def test_it_leads_a_round_robin_with_the_bots(capsys):
+    evaluate.main(["players=[champion,replicator,destroyer]", "episodes=64", "devices=1", "format=json"])
+    against = json.loads(capsys.readouterr().out)["cross_play"]["champion"]
+    assert min(each["win_rate"] for each in against.values()) > 0.55
+
+
+@pytest.mark.slow
+def test_it_is_an_opponent_during_training_and_afterwards(capsys):
+    train.main([f"config={TINY / 'ppo.yaml'}", "run_dir=a", "eval.opponents=champion", "eval.episodes=4"])
+    assert summary("a")["eval"]["champion"]["episodes"] == 4
+    capsys.readouterr()
+    evaluate.main([f"run={DATA / 'format_1/ppo'}", "opponent=champion", "env.max_ticks=10800", "format=json"])
+    assert json.loads(capsys.readouterr().out)["champion"]["score"] < -0.5
