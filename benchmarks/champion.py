@@ -6,11 +6,13 @@ Exits with 1 unless it wins 70% of its games against the replicator and against 
 import argparse
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import measuring
 
-from jaxmarl.files import CONFIGS, merge
+import jaxmarl
+from jaxmarl.files import CONFIGS
 from jaxmarl.runs import archives, devices, display
 from jaxmarl.runs.requests import Request, evaluate
 from jaxmarl.runs.saved import Checkpoint
@@ -21,11 +23,12 @@ BOTS, WINS = ("replicator", "destroyer"), 0.7
 
 
 def ship(run):
-    """Only the weights, with the usual arena's slots and no league."""
-    checkpoint, usual = Checkpoint.find(run), {"env": {"max_drones": 24, "max_missiles": 16}, "algo": {"league": None}}
+    """Only the weights, with the usual arena and no league."""
+    checkpoint = Checkpoint.find(run)
+    usual = replace(checkpoint.config, game=jaxmarl.make("arena"), algo=replace(checkpoint.config.algo, league=None))
     shared = checkpoint.shared(devices.mesh_of(devices.start(1)))
     seconds = json.loads((run / "summary.json").read_text())["seconds"]
-    notes = {"config": merge(checkpoint.config.as_data(), usual), "step": checkpoint.step, "seconds": seconds}
+    notes = {"config": usual.as_data(), "step": checkpoint.step, "seconds": seconds}
     archives.write(ARCHIVE, notes, {"weights": Weights(shared.params, shared.statistics)})
     print(f"{ARCHIVE.name}: {ARCHIVE.stat().st_size / 1e3:.0f} kB, from {checkpoint.step:,} steps in {seconds:.0f} s")
 

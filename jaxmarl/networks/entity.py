@@ -127,7 +127,7 @@ class EntityNetwork(nn.Module):
 
         summary = [jnp.maximum(team.largest[0], 0)]
         if sizes.privileged:
-            items, present = rows_at((items, present), np.array(pooled))
+            items, present = jax.tree.map(lambda leaf: leaf[np.array(pooled)], (items, present))
             if sizes.item_attention:
                 among, present = _among_themselves(sizes, weights, items.rows, present, keys)
                 items = pool(among, present)

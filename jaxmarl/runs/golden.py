@@ -14,6 +14,7 @@ from jaxmarl.learners import Learner
 from jaxmarl.options import InputError
 from jaxmarl.runs import archives, config, devices
 from jaxmarl.runs.config import Config
+from jaxmarl.runs.program import seed_keys
 
 TOLERANCE = 0.01  # of an array's norm
 
@@ -22,7 +23,7 @@ def record(path: Path, settings: Config) -> int:
     """Store a state, a batch, its gradient, and what an iteration changes. Returns how many arrays can be checked."""
     if path.exists():
         raise InputError(f"{path} exists. Choose another name, or delete it to record anew.")
-    learner, (key, init_key) = _learner(settings), _keys(settings)
+    learner, (key, init_key) = _learner(settings), seed_keys(settings.run.seed)
     step = _compiled(learner.step)
     # The second iteration says more than the first, in which some gradients are zero and replay is empty.
     shared, local, _ = step(*_compiled(learner.init)(init_key), key, np.int32(0))
@@ -38,7 +39,7 @@ def check(path: Path) -> dict[str, float]:
     if not notes.get("golden"):
         raise InputError(f"{path} is not a golden iteration. Make one with record=.")
     settings = config.check(notes["config"])
-    learner, (key, init_key) = _learner(settings), _keys(settings)
+    learner, (key, init_key) = _learner(settings), seed_keys(settings.run.seed)
     shared, local = jax.eval_shape(learner.init, init_key)
     shapes = {"shared": shared, "local": local, "batch": jax.eval_shape(learner.sample, shared, local, key)}
     now = _outcomes(learner, _compiled(learner.step), key, **archives.read_trees(path, shapes))
@@ -63,10 +64,6 @@ def _learner(settings: Config) -> Learner:
     devices.start(1)
     settings.check_algorithm(1)
     return settings.learner()
-
-
-def _keys(settings: Config) -> Any:
-    return jax.random.split(jax.random.key(settings.run.seed))
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -73,15 +73,15 @@ class Program:
         ]
 
     def _initial_state(self, seeds: Array) -> tuple[Any, Any]:
-        return lax.map(lambda seed: self._learner.init(_keys(seed)[0]), seeds)
+        return lax.map(lambda seed: self._learner.init(seed_keys(seed)[0]), seeds)
 
     def _chunk(self, shared: Any, local: Any, seeds: Array, first: Array, count: Array) -> tuple[Any, Any, Metrics]:
         def iterate(row: Array, carry: Any) -> Any:
             seed, shared, local, table = carry
-            shared, local, metrics = self._step(shared, local, _keys(seed)[1], first + row)
+            shared, local, metrics = self._step(shared, local, seed_keys(seed)[1], first + row)
             return seed, shared, local, jax.tree.map(lambda column, value: column.at[row].set(value), table, metrics)
 
-        shapes = self._step.eval_shape(*of_seed((shared, local), 0), _keys(seeds[0])[1], first)[2]
+        shapes = self._step.eval_shape(*of_seed((shared, local), 0), seed_keys(seeds[0])[1], first)[2]
         table = jax.tree.map(lambda value: jnp.zeros((len(seeds), MAX_CHUNK, *value.shape), value.dtype), shapes)
         return _update_each_seed(lambda one: lax.fori_loop(0, count, iterate, one), (seeds, shared, local, table))[1:]
 
@@ -100,6 +100,6 @@ def _update_each_seed(update: Callable[[T], T], state: T) -> T:
     return update_one(0, state) if seeds == 1 else lax.fori_loop(0, seeds, update_one, state)
 
 
-def _keys(seed: Array) -> Array:
+def seed_keys(seed: Array | int) -> Array:
     """For starting, and for training. The seed is an argument, so that every seed shares one compilation."""
     return jax.random.split(jax.random.key(seed))
