@@ -29,7 +29,9 @@ Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
 _ROWS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
-_HEADS, _MIDDLE = ("policy", "value"), ("attention", "attention_norm", "residual", "trunk", "map", "item_attention")
+_TYPICAL_COUNT = 4  # of entities in a list
+_HEADS = ("policy", "value")
+_MIDDLE = ("attention", "attention_norm", "residual", "trunk", "map", "item_attention", "critic")
 
 
 class EntityNetwork(nn.Module):
@@ -48,7 +50,7 @@ class EntityNetwork(nn.Module):
     ) -> tuple[Array, Array]:
         chex.assert_rank([agents["globals"], agents["allies"]["rows"]], [2, 3])
         features = self._feature_counts(agents)
-        weights = self.param("weights", layers.draw, self._layout(features))
+        weights = self.param("weights", layers.draw, self._layout(features, len(self._lists(agents, world)[1])))
         empty = {name: moments.empty(count) for name, count in features.items()}
         inputs = self.variable("statistics", "inputs", lambda: empty).value
         if self.sizes.norm == "batch":
@@ -133,7 +135,12 @@ class EntityNetwork(nn.Module):
                 items = pool(among, present)
             count = present.sum(axis=(0, 2))[:, None]
             summary += [jnp.where(count > 0, items.largest.max(0), 0), items.total.sum(0) / jnp.maximum(count, 1)]
-        return team.rows[0], layers.dense(weights["value"], jnp.concatenate(summary, -1))[:, 0]
+            if sizes.critic_width:  # a maximum and a mean cannot count
+                summary += list(items.total / _TYPICAL_COUNT)
+        features = jnp.concatenate(summary, -1)
+        if sizes.critic_width:
+            features = jax.nn.relu(layers.dense(weights["critic"], features))
+        return team.rows[0], layers.dense(weights["value"], features)[:, 0]
 
     @nn.nowrap
     def _lists(self, agents: Lists, world: Lists) -> tuple[Named, list[int]]:
@@ -160,7 +167,7 @@ class EntityNetwork(nn.Module):
         return counts | {"agent": drone + agents["globals"].shape[-1], "position": units.position_features(sizes)}
 
     @nn.nowrap
-    def _layout(self, features: dict[str, int]) -> Weights:
+    def _layout(self, features: dict[str, int], pooled: int) -> Weights:
         sizes, half, ratio = self.sizes, self.sizes.item_width // 2, self.sizes.hidden_ratio
         layout = {
             name: layers.block_layout(count, half, ratio, sizes.item_residual, sizes.norm != "none")
@@ -170,7 +177,10 @@ class EntityNetwork(nn.Module):
         if sizes.item_attention:
             layout["item_attention"] = {str(n): layers.encoder_layout(half, ratio) for n in range(sizes.item_attention)}
         value_inputs = ratio * sizes.agent_width + (sizes.item_width if sizes.privileged else 0)
-        value = layers.dense_layout(value_inputs, 1, gain=0.0 if sizes.zero_value else 1.0)
+        if sizes.critic_width:
+            sums = sizes.privileged * (1 if sizes.item_attention else pooled)
+            layout["critic"] = layers.dense_layout(value_inputs + sums * half, sizes.critic_width)
+        value = layers.dense_layout(sizes.critic_width or value_inputs, 1, gain=0.0 if sizes.zero_value else 1.0)
         return layout | {"unit": units.layout(sizes, features["agent"], self.actions), "value": value}
 
 

@@ -36,6 +36,7 @@ class EntitySizes:
     precision: Annotated[Literal["float32", "bfloat16"], BeforeValidator(lower_case)] = "float32"
     zero_value: bool = True  # the critic's last layer starts at zero
     small_policy: bool = False  # the policy's starts a hundred times smaller
+    critic_width: Annotated[Natural, Field(le=4096)] = 0  # of a hidden layer, which also reads each pooled list's sum
 
     def __post_init__(self) -> None:
         if self.agent_width % self.heads:
