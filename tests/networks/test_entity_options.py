@@ -22,6 +22,7 @@ EVERYTHING = replace(
     polar_map=MAP,
     item_attention=1,
     dropout=0.5,
+    critic_width=16,
 )
 
 
@@ -66,6 +67,25 @@ def test_with_every_option_each_array_matters_and_dropout_follows_its_key():
     assert [name for name, each in named(gradient).items() if not np.any(each) and "key/bias" not in name] == []
     np.testing.assert_array_equal(np.any(logits, axis=-1), agents["allies"]["controlled"])
     assert not np.allclose(logits, slope(variables["params"], jax.random.key(1))[1], atol=1e-3)
+
+
+@pytest.mark.parametrize("width", [0, 16])
+def test_only_a_critic_with_a_hidden_layer_tells_twice_as_many_of_everything(width):
+    sizes, (agents, world) = replace(SMALL, critic_width=width, allies=1, enemies=1), inputs()
+    agents["allies"]["controlled"] = agents["allies"]["present"]
+    del agents["tiles"]
+
+    def repeated(lists, copies_count):
+        def each(entities):
+            twice = jax.tree.map(lambda leaf: np.concatenate([leaf, leaf], axis=1), entities)
+            first = np.arange(twice["rows"].shape[1]) < entities["rows"].shape[1]
+            return {name: x if name == "rows" else x & (first | copies_count) for name, x in twice.items()}
+
+        return {name: value if name == "globals" else each(value) for name, value in lists.items()}
+
+    apply = jax.jit(EntityNetwork(5, sizes).apply)
+    once, twice = (apply(drawn(sizes), repeated(agents, more), repeated(world, more))[1] for more in (False, True))
+    assert np.allclose(once, twice, atol=1e-4) == (width == 0)
 
 
 def test_bfloat16_is_close_to_float32_and_gives_float32():
