@@ -1,1 +1,2 @@
+# Swing two links above a line, with a motor between them.
 game: acrobot

@@ -1,1 +1,2 @@
+# Balance a pole on a cart.
 game: cartpole

@@ -1,1 +1,2 @@
+# Rock a weak car out of a valley.
 game: mountain_car

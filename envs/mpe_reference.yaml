@@ -1,2 +1,3 @@
+# Particles: each of two agents tells the other where to go.
 game: mpe
 task: reference

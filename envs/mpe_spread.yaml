@@ -1,2 +1,3 @@
+# Particles: three agents cover three landmarks, without touching.
 game: mpe
 task: spread

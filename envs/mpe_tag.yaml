@@ -1,2 +1,3 @@
+# Particles: three slow adversaries chase one fast agent.
 game: mpe
 task: tag

@@ -1,3 +1,4 @@
+# SMAX: 3 marines a side.
 game: smax
 allies: [3 marines]
 enemies: [3 marines]

@@ -1,3 +1,4 @@
+# SMAX: 5 marines against 6 marines.
 game: smax
 allies: [5 marines]
 enemies: [6 marines]

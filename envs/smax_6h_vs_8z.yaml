@@ -1,3 +1,4 @@
+# SMAX: 6 hydralisks against 8 zealots.
 game: smax
 allies: [6 hydralisks]
 enemies: [8 zealots]

@@ -1,3 +1,4 @@
+# SMAX: 20 units of random kinds a side, from random starts.
 game: smax
 allies: [20 random]
 enemies: [20 random]

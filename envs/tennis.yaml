@@ -1,1 +1,2 @@
+# Two rackets keep a ball in the air, with continuous actions.
 game: tennis

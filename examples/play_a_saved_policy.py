@@ -1,4 +1,4 @@
-"""Play one game with a trained policy: python examples/play_a_saved_policy.py runs/a"""
+"""Load a policy and play one game: python examples/play_a_saved_policy.py [runs/a]"""
 
 import sys
 
@@ -6,7 +6,7 @@ import jax
 
 import jaxmarl
 
-policy = jaxmarl.load(sys.argv[1])
+policy = jaxmarl.load(sys.argv[1] if len(sys.argv) > 1 else "champion")
 env, step = policy.env, jax.jit(policy.env.step)
 
 state, obs = jax.jit(env.reset)(jax.random.key(0))

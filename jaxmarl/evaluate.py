@@ -5,6 +5,7 @@ usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
   opponent=idle                          random, another script, self, or a [list]; by default the run's own
   opponent=runs/other                    another run, one of its checkpoints, or the arena's champion
   players=[checkpoints,replicator]       a round robin, with Elo ratings; with players, run= may be left out
+  replay=game.html, replay=game.gif      also write one game to watch; with episodes=0, only that
   episodes=512 seed=1                    how many games, and which
   step=1003520                           an earlier checkpoint
   env.hardness=3 env.randomize=false     changes to the environment
@@ -16,6 +17,7 @@ docs/commands.md lists every setting.
 import json
 from collections.abc import Sequence
 
+from jaxmarl.files import user_path
 from jaxmarl.options import build
 from jaxmarl.runs.command_line import parse, run_command, say
 
@@ -26,9 +28,18 @@ def main(arguments: Sequence[str]) -> None:
     settings = parse(arguments, text_keys=("run", "opponent", "players"), groups=("env",))
     # Imported here, so that --help does not wait for JAX.
     from jaxmarl.runs.display import describe, describe_round_robin
-    from jaxmarl.runs.requests import Request, evaluate, round_robin
+    from jaxmarl.runs.requests import Request, evaluate, one_game, round_robin
 
     request = build(Request, settings)
+    if request.replay:
+        from jaxmarl.views import replays
+
+        replays.check_place(out := user_path(request.replay))
+        replays.write(game := one_game(request), out)
+        if request.format == "text":
+            say(f"Wrote {request.replay}: {' against '.join(game.names)}, {len(game.moments) - 1:,} steps")
+    if not request.episodes:
+        return
     if request.players:
         if request.format == "json":
             say(json.dumps(round_robin(request), indent=2))

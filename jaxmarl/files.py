@@ -36,6 +36,12 @@ def names_in(folder: Path) -> list[str]:
     return sorted(path.stem for path in folder.glob("*.yaml"))
 
 
+def summary_of(path: Path) -> str:
+    """The first line of comment in one of the library's YAML files."""
+    comments = (line.lstrip("# ") for line in path.read_text("utf-8").splitlines() if line.startswith("#"))
+    return next((comment for comment in comments if not comment.startswith("@package")), "")
+
+
 def is_yaml_path(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml"))
 

@@ -92,8 +92,26 @@ def build(cls: type[T], values: Mapping[str, Any], prefix: str = "", also_valid:
         raise InputError(message) from None
 
 
+def build_plain(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
+    """`build` for a user's class, which may be an ordinary dataclass, or have no fields at all."""
+    names = [field.name for field in dataclasses.fields(cls) if field.init] if dataclasses.is_dataclass(cls) else []
+    for name in values.keys() - names:
+        raise (
+            unknown("setting", name, names, prefix)
+            if names
+            else InputError(f"{cls.__name__} has no settings. Leave out {prefix}{name}.")
+        )
+    if not dataclasses.is_dataclass(cls):
+        return cls()
+    types = {field.name: field.type for field in dataclasses.fields(cls)}
+    typed = {name: _as_number(value) if types[name] in (int, "int") else value for name, value in values.items()}
+    return build(cls, typed, prefix)
+
+
 def as_data(settings: Any) -> dict[str, Any]:
     """The plain data from which `build` makes `settings` again."""
+    if not dataclasses.is_dataclass(settings):
+        return {}
     return pydantic.TypeAdapter(type(settings)).dump_python(settings, mode="json")
 
 
@@ -103,6 +121,13 @@ def unknown(kind: str, name: Any, valid: Iterable[str], prefix: str = "") -> Inp
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
     advice = f"Did you mean '{prefix}{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
     return InputError(f"Unknown {kind} '{prefix}{name}'. {advice}")
+
+
+def _as_number(value: Any) -> Any:
+    try:
+        return number(value)
+    except ValueError:
+        return value
 
 
 def _explain(cls: type, problem: Mapping[str, Any], prefix: str, also_valid: tuple[str, ...]) -> str:

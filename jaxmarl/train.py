@@ -13,6 +13,8 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
   config=mine.yaml env=my_map.yaml       settings from files, which may be partial
+  env=my.module:MyEnv                    a class of your own; or env=gymnax:Pendulum-v1
+  algo.module=my.module:MyNetwork        a Flax network of your own
   resume=runs/long [steps=50e6]          continue a run or a sweep exactly, or extend it
   seeds=5                                five seeds in one program
   -m algo.lr=1e-3,3e-3                   a sweep, with a folder for each run
@@ -20,7 +22,7 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   stop.seconds=3600 stop.target=0.9      stop early, at a time limit or a score
   eval.every=1e6 eval.episodes=256       eval.episodes=0 turns evaluation off
 
-docs/commands.md lists every setting.
+python -m jaxmarl.list names the algorithms and environments, and python -m jaxmarl.explain their settings.
 """
 
 # Most imports are inside the functions, so that --help does not wait for JAX.
@@ -34,7 +36,7 @@ from typing import Any
 
 from jaxmarl.options import InputError
 from jaxmarl.runs.command_line import RunError, parse, run_command, say
-from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, SWEEP, TARGET, TIME_LIMIT, RunFolder
+from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, REPLAY, SWEEP, TARGET, TIME_LIMIT, RunFolder
 from jaxmarl.runs.settings import Stopping
 
 __all__: list[str] = []
@@ -89,11 +91,18 @@ def _train(overrides: dict[str, Any]) -> None:
                 if cluster.is_leader():
                     _draw_curves(run.folder.path)
             raise
-    if cluster.is_leader():
-        _report(summary, run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
+    if not cluster.is_leader():
+        return
+    _report(summary, run.folder.path)
+    if summary["eval"] and plan.config.run.eval.replay and (game := run.one_game()):
+        from jaxmarl.views import replays
+
+        replays.write(game, run.folder.path / REPLAY)
+        say(f"To watch a game, open {run.folder.path / REPLAY}")
+    _suggest(summary["status"], run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
 
 
-def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool, stop: Stopping) -> None:
+def _report(summary: dict[str, Any], path: Path) -> None:
     from jaxmarl.runs.display import describe, describe_population, describe_solving
 
     _draw_curves(path)
@@ -107,10 +116,13 @@ def _report(summary: dict[str, Any], path: Path, has_idle_opponent: bool, stop: 
         say(describe_solving(summary["solved"]))
     for seed, population in summary.get("population", {}).items():
         say(describe_population(seed, population))
-    if summary["status"] == TARGET:
+
+
+def _suggest(status: str, path: Path, has_idle_opponent: bool, stop: Stopping) -> None:
+    if status == TARGET:
         never = "stop.target=null" + " stop.solved=false" * stop.solved + " stop.episodes=null" * bool(stop.episodes)
         say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} {never}")
-    if summary["status"] in (TIME_LIMIT, INTERRUPTED):
+    if status in (TIME_LIMIT, INTERRUPTED):
         say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
     else:
         say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}" + " opponent=idle" * has_idle_opponent)

@@ -1,2 +1,2 @@
-# The settings and their defaults are in jaxmarl/selfplay/alice_bob/config.py, and explained in docs/alice_bob.md.
+# Asymmetric self-play: Alice sets tasks, and Bob learns to do them. See docs/alice_bob.md.
 name: alice_bob

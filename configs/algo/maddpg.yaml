@@ -1,2 +1,2 @@
-# MADDPG's settings and their defaults are in jaxmarl/learners/maddpg/config.py, and explained in docs/maddpg.md.
+# Actor-critic from replay, in which each critic sees every agent. See docs/maddpg.md.
 name: maddpg

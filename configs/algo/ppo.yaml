@@ -1,2 +1,2 @@
-# PPO's settings and their defaults are in jaxmarl/learners/ppo/config.py, and explained in docs/ppo.md.
+# Proximal policy optimisation, for every game; with two teams, by self-play. See docs/ppo.md.
 name: ppo

@@ -1,2 +1,2 @@
-# The settings and their defaults are in jaxmarl/learners/reinforce/config.py, and explained in docs/reinforce.md.
+# Policy gradients from whole episodes, for one player. See docs/reinforce.md.
 name: reinforce

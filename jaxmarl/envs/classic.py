@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,6 +12,8 @@ from jax import Array
 from pydantic import Field
 
 from jaxmarl.arrays import sin_cos
+from jaxmarl.drawing import Picture
+from jaxmarl.envs import classic_pictures
 from jaxmarl.envs.interface import Environment, Goal, Observation, Spec, TimeStep, alone, checked_action
 from jaxmarl.options import Count, options
 
@@ -33,6 +36,7 @@ class _Classic(Environment):
     START: ClassVar[tuple[tuple[float, float], ...]]  # the range of each number
     SCALES: ClassVar[tuple[float, ...]]
     TOLERANCE: ClassVar[float]
+    PICTURE: ClassVar[Callable[..., Picture]]  # from the body, and the last push: -1, 0 or 1
 
     max_steps: int
 
@@ -64,6 +68,10 @@ class _Classic(Environment):
     def as_text(self, state: State) -> str:
         return ", ".join(f"{name} {value:+.4f}" for name, value in zip(self.BODY, state.body, strict=True))
 
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        push = 0 if commands is None else 2 * int(commands[0]) / (len(self.ACTIONS) - 1) - 1
+        return type(self).PICTURE(*map(float, state.body), push)
+
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")
         body, reward, over = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
@@ -82,8 +90,9 @@ class CartPole(_Classic):
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.05, 0.05),) * 4
     SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 0.1, 1.0)
     TOLERANCE: ClassVar[float] = 0.05
+    PICTURE: ClassVar[Callable[..., Picture]] = classic_pictures.cartpole
 
-    max_steps: Limit = 500
+    max_steps: Limit = 500  # after which a game is cut short
 
     def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
         gravity, pole_mass, mass, half_length, dt = 9.8, 0.1, 1.1, 0.5, 0.02
@@ -106,8 +115,9 @@ class Acrobot(_Classic):
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.1, 0.1),) * 4
     SCALES: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0, 1.0, 2.0, 4.0)
     TOLERANCE: ClassVar[float] = 0.1
+    PICTURE: ClassVar[Callable[..., Picture]] = classic_pictures.acrobot
 
-    max_steps: Limit = 500
+    max_steps: Limit = 500  # after which a game is cut short
 
     def _features(self, body: Body) -> Body:
         return *sin_cos(body[0])[::-1], *sin_cos(body[1])[::-1], *body[2:]
@@ -145,8 +155,9 @@ class MountainCar(_Classic):
     START: ClassVar[tuple[tuple[float, float], ...]] = ((-0.6, -0.4), (0.0, 0.0))
     SCALES: ClassVar[tuple[float, ...]] = (0.5, 0.02)
     TOLERANCE: ClassVar[float] = 5e-4
+    PICTURE: ClassVar[Callable[..., Picture]] = classic_pictures.mountain_car
 
-    max_steps: Limit = 200
+    max_steps: Limit = 200  # after which a game is cut short
 
     def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
         x, speed = body

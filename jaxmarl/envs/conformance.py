@@ -7,15 +7,32 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.envs.interface import Environment, Observation, TimeStep, any_action
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, any_action
 from jaxmarl.options import InputError
+from jaxmarl.outside import blamed
 
 
 def check(env: Environment, games: int = 4, seed: int = 0) -> None:
     """Play random games under `jit` and `vmap`, and raise an `InputError` that lists what is wrong with `env`."""
-    problems = _shape_problems(env) or _play_problems(env, jax.random.split(jax.random.key(seed), games))
+    with blamed(f"{type(env).__name__} must run under jit and vmap, and failed"):
+        problems = _type_problems(env) or _shape_problems(env)
+        problems = problems or _play_problems(env, jax.random.split(jax.random.key(seed), games))
     if problems:
         raise InputError(f"{type(env).__name__} does not keep to the interface: {'; '.join(problems)}.")
+
+
+def _type_problems(env: Environment) -> list[str]:
+    def is_state_and(result: Any, kind: type) -> bool:
+        return isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], kind)
+
+    if not isinstance(env.spec, Spec):
+        return ["spec must be a property that gives a Spec"]
+    if not is_state_and(start := jax.eval_shape(env.reset, key := jax.random.key(0)), Observation):
+        return ["reset must return a state and an Observation"]
+    if not is_state_and(jax.eval_shape(env.step, start[0], env.spec.action, key), TimeStep):
+        return ["step must return a state and a TimeStep"]
+    jax.eval_shape(lambda key: env.reset(key, None), key)
+    return []
 
 
 def _shape_problems(env: Environment) -> list[str]:

@@ -11,9 +11,11 @@ from typing import Any, ClassVar, NamedTuple
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from jaxmarl.arrays import select
+from jaxmarl.drawing import Picture, charts, raster
 
 
 class Observation(NamedTuple):
@@ -164,6 +166,15 @@ class Environment(ABC):
     def as_text(self, state: Any) -> str:
         """One game's state for a person to read. By default, what the first player observes."""
         return "\n".join(str(leaf[0]) for leaf in jax.tree.leaves(self.observe(state).agents))
+
+    def draw(self, state: Any, commands: Any = None) -> Picture:
+        """One game's `state`, in NumPy arrays, after those `commands` if known. By default, what players see."""
+        leaves = jax.tree.leaves(jax.device_get(self.observe(state).agents))
+        return charts.observations(np.concatenate([np.reshape(leaf, (self.spec.players, -1)) for leaf in leaves], -1))
+
+    def render(self, state: Any, width: int = 512, height: int = 512) -> np.ndarray:
+        """One game's `state` as uint8 [height, width, 3]. It runs on the host, and not under `jit`."""
+        return raster.pixels(self.draw(jax.device_get(state)), width, height)
 
     @property
     def action_names(self) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from jax import Array
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.arrays import normals
+from jaxmarl.drawing import Picture, charts
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
 from jaxmarl.options import Label, Natural, number, options
 
@@ -68,8 +69,8 @@ class MatrixGame(Environment):
 
     # [first's action][second's]: a pair of payoffs, or the first's alone in a zero-sum game
     payoff: Annotated[tuple[tuple[Any, ...], ...], BeforeValidator(_table)] = ROCK_PAPER_SCISSORS
-    actions: Annotated[tuple[Label, ...], BeforeValidator(_names)] | None = None
-    noise_dim: Annotated[Natural, Field(le=256)] = 10
+    actions: Annotated[tuple[Label, ...], BeforeValidator(_names)] | None = None  # their names
+    noise_dim: Annotated[Natural, Field(le=256)] = 10  # how many random numbers both players see
 
     def __post_init__(self) -> None:
         rows, columns = self.payoffs.shape[:2]
@@ -132,3 +133,7 @@ class MatrixGame(Environment):
 
     def as_text(self, state: Array) -> str:
         return ""
+
+    def draw(self, state: Array, commands: Any = None) -> Picture:
+        cells = [[f"{first:g}, {second:g}" for first, second in row] for row in self.payoffs]
+        return charts.payoff_table(cells, self.action_names, commands, "Each cell pays Blue, then Orange")

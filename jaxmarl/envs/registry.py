@@ -1,4 +1,7 @@
-"""From an environment's name to the environment: a YAML file names the game and gives its options."""
+"""From an environment's name to the environment: a YAML file names the game and gives its options.
+
+A name with a colon is a game from outside: a class, as `my_package.module:MyEnv`, or `gymnax:Pendulum-v1`.
+"""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,7 +18,8 @@ from jaxmarl.envs.tennis import Tennis
 from jaxmarl.envs.two_step import TwoStep
 from jaxmarl.envs.versus import Versus
 from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
-from jaxmarl.options import InputError, build, lower_case, unknown
+from jaxmarl.options import InputError, build, build_plain, lower_case, unknown
+from jaxmarl.outside import blamed, class_named, names_a_class
 
 GAMES: dict[str, type[Environment]] = {
     "acrobot": Acrobot,
@@ -29,6 +33,7 @@ GAMES: dict[str, type[Environment]] = {
     "tennis": Tennis,
     "two_step": TwoStep,
 }
+ADAPTERS = {"gymnax": "jaxmarl.interop.gymnax:Gymnax"}  # imported only when they are asked for
 # For a file that names only its game, and for one that does not even do that.
 DEFAULT_BASES = {"codecraft": "arena", "matrix": "rps", "mpe": "mpe_spread", "smax": "smax_3m"}
 TELLTALES = {"allies": "smax", "enemies": "smax", "payoff": "matrix", "payoffs": "matrix"}
@@ -61,8 +66,11 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     if "levels" in changes and {"width", "height"} & changes.keys():
         raise InputError(f"{name} has both levels and a size of its own, which would replace them. Keep one.")
     guess = next((game for key, game in TELLTALES.items() if key in changes), "codecraft")
-    game = lower_case(str(changes.get("game", guess)))
-    base = lower_case(str(changes.pop("base", DEFAULT_BASES.get(game, game if game in GAMES else "arena"))))
+    game = tidied(changes.get("game", guess))
+    is_own_base = game in GAMES or names_a_class(game)
+    base = tidied(changes.pop("base", DEFAULT_BASES.get(game, game if is_own_base else "arena")))
+    if names_a_class(base):
+        return base, changes | ({"game": scenario(base)["game"]} if game == base else {})
     if is_yaml_path(base):
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
     if base == "matrix":
@@ -72,14 +80,35 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     return base, changes
 
 
+def tidied(name: Any) -> str:
+    """Our names are read in any case, but paths and classes keep theirs."""
+    name = str(name).strip()
+    return name if is_yaml_path(name) or names_a_class(name) else name.lower()
+
+
 def scenario(name: str) -> dict[str, Any]:
     """The options of a named environment."""
-    return read_yaml(SCENARIOS / f"{name}.yaml")
+    if not names_a_class(name):
+        return read_yaml(SCENARIOS / f"{name}.yaml")
+    source, _, task = name.partition(":")
+    return {"game": source.lower(), "id": task} if source.lower() in ADAPTERS else {"game": name}
 
 
 def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     options = dict(values)
-    game = lower_case(options.pop("game", None))
-    if str(game) not in GAMES:
+    game = tidied(options.pop("game", None))
+    if game in GAMES:
+        return build(GAMES[game], GAMES[game].written_out(options, prefix), prefix, also_valid=("opponent",))
+    if not names_a_class(path := ADAPTERS.get(game, game)):
         raise unknown("game", game, GAMES)
-    return build(GAMES[game], GAMES[game].written_out(options, prefix), prefix, also_valid=("opponent",))
+    cls = class_named(path, Environment)  # type: ignore[type-abstract]
+    with blamed(f"Making {game} failed"):
+        return build_plain(cls, cls.written_out(options, prefix), prefix)
+
+
+def game_of(env: Environment) -> str:
+    """The `game` from which `from_options` makes an environment of this class."""
+    cls = type(env)
+    names = {path: name for name, path in ADAPTERS.items()} | {each: name for name, each in GAMES.items()}
+    path = f"{cls.__module__}:{cls.__name__}"
+    return names.get(cls, names.get(path, path))

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl.drawing import Picture, charts
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import options
 
@@ -40,3 +41,14 @@ class TwoStep(Environment):
         reward = jnp.full(2, jnp.asarray(PAYOFF)[state, action[0], action[1]])
         state = jnp.int32(jnp.where(state == FIRST, jnp.where(action[0] == 0, SAFE, RISKY), OVER))
         return state, TimeStep(self.observe(state), reward, state == OVER, jnp.array(False), {})
+
+    def draw(self, state: Array, commands: Any = None) -> Picture:
+        if state == OVER:
+            moves = "" if commands is None else ": " + " and ".join(self.action_names[move] for move in commands)
+            return charts.payoff_table([["", ""]] * 2, self.action_names, commands, f"The last move{moves}")
+        if state == FIRST:
+            cells = [["safe game"] * 2, ["risky game"] * 2]
+            return charts.payoff_table(cells, self.action_names, None, "Blue's move picks the game to play")
+        cells = [[f"{payoff:g}" for payoff in row] for row in PAYOFF[state]]
+        name = "safe" if state == SAFE else "risky"
+        return charts.payoff_table(cells, self.action_names, None, f"The {name} game: each cell pays both")

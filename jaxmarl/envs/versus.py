@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl.drawing import Picture
 from jaxmarl.envs.interface import Curriculum, Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import InputError, unknown
 
@@ -43,7 +44,7 @@ class Versus(Environment):
     @cached_property
     def spec(self) -> Spec:
         spec = self.env.spec
-        observation = jax.eval_shape(lambda obs: self._view(obs, jnp.int32(0)), spec.observation)
+        observation = jax.eval_shape(lambda obs: self.view(obs, jnp.int32(0)), spec.observation)
         ours = np.flatnonzero(np.array(spec.team_of) == (self.env.home_team or 0))
         actions, features = (
             sizes and tuple(sizes[player] for player in ours) for sizes in (spec.real_actions, spec.real_features)
@@ -69,25 +70,31 @@ class Versus(Environment):
             seat = jnp.int32(self.env.home_team)
         seat = jax.random.randint(seat_key, (), 0, 2) if seat is None else jnp.asarray(seat, jnp.int32)
         game, obs = self.env.reset(game_key, params)
-        return VersusState(game, self.env.scripts[self.opponent].initial_memory, seat), self._view(obs, seat)
+        return VersusState(game, self.env.scripts[self.opponent].initial_memory, seat), self.view(obs, seat)
 
     def observe(self, state: VersusState) -> Observation:
-        return self._view(self.env.observe(state.game), state.seat)
+        return self.view(self.env.observe(state.game), state.seat)
 
     def step(self, state: VersusState, action: Array, key: Array) -> tuple[VersusState, TimeStep]:
         action = checked_action(action, self.spec.action.shape, "Give your own team's actions.")
         script_key, game_key = jax.random.split(key)
         memory, scripted = self.env.scripts[self.opponent].play(state.memory, state.game, script_key, 1 - state.seat)
-        # Both teams are given the action, and the script's commands then replace the other's.
-        joint_action = action[np.minimum(self.env.spec.rank_in_team, len(action) - 1)]
         is_ours = jnp.array(self.env.spec.team_of) == state.seat
-        commands = self.env.blend(is_ours, self.env.commands(state.game, joint_action), scripted)
+        commands = self.env.blend(is_ours, self.env.commands(state.game, self.for_both_teams(action)), scripted)
         game, timestep = self.env.execute(state.game, commands, game_key)
         reward, info = self._ours((timestep.reward, timestep.info), self.env.spec.team_of, state.seat)
-        timestep = timestep._replace(obs=self._view(timestep.obs, state.seat), reward=reward, info=info)
+        timestep = timestep._replace(obs=self.view(timestep.obs, state.seat), reward=reward, info=info)
         return VersusState(game, memory, state.seat), timestep
 
-    def _view(self, obs: Observation, seat: Array) -> Observation:
+    def draw(self, state: VersusState, commands: Any = None) -> Picture:
+        return self.env.draw(state.game)
+
+    def for_both_teams(self, rows: T) -> T:
+        """One team's `rows` with a row for every player. The other team's are copies, for the caller to replace."""
+        return jax.tree.map(lambda leaf: leaf[np.minimum(self.env.spec.rank_in_team, len(leaf) - 1)], rows)
+
+    def view(self, obs: Observation, seat: Array) -> Observation:
+        """The part of the whole game's `obs` that is the caller's."""
         seen = self._ours(obs._replace(world=None), self.env.spec.team_of, seat)
         return seen._replace(world=self._ours(obs.world, (0, 1), seat))
 

@@ -20,6 +20,27 @@ class Policy(NamedTuple):
     act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
 
 
+class Insight(NamedTuple):
+    """What a policy makes of a situation. Whatever it does not have is `None`."""
+
+    probabilities: Array | None = None  # [G, P, *U, N]
+    action_values: Array | None = None  # [G, P, *U, N]
+    value: Array | None = None  # [G, P]: the critic's, in units of the return
+
+
+class OpenPolicy(Policy):
+    """A policy that can explain itself. These are no fields, so that it still unpacks as a pair."""
+
+    explain: Callable[[Any, Observation], tuple[Any, Insight]]  # (a carry of its own, obs [G, ...]) -> ...
+    players: int  # how many it was trained to play, which is as many as `explain` must be shown
+
+    @classmethod
+    def of(cls, policy: Policy, explain: Callable[[Any, Observation], tuple[Any, Insight]], players: int) -> Policy:
+        opened = cls(*policy)
+        opened.explain, opened.players = explain, players
+        return opened
+
+
 class Mean(NamedTuple):
     """A metric as a sum and a count, which add up rightly over minibatches, devices and iterations."""
 

@@ -19,11 +19,11 @@ Momentum = Annotated[Share, Field(lt=1)]
 
 @options
 class OptimizerConfig:
-    optimizer: Optimizer = "adam"
-    lr: Scheduled = 3e-4
+    optimizer: Optimizer = "adam"  # the rule for a step down the gradient
+    lr: Scheduled = 3e-4  # the learning rate
     momentum: Momentum | None = 0.9  # for Adam, its first beta. `None` is 0.9 for Adam, and 0 for the others
     optimizer_eps: Positive | None = None  # `None` is 1e-5 for Adam, and 1e-8 for RMSProp
-    max_grad_norm: Positive | None = 20.0
+    max_grad_norm: Positive | None = 20.0  # a longer gradient is scaled down to this
 
 
 def init(params: Any, config: OptimizerConfig) -> optax.OptState:

@@ -16,7 +16,7 @@ from jaxmarl.options import Count, options
 @options
 class Config:
     games: Annotated[Count, Field(le=2**14)] = 64  # played at once, over all devices
-    rollout_steps: Annotated[Count, Field(le=2**10)] = 64
+    rollout_steps: Annotated[Count, Field(le=2**10)] = 64  # of each game, in an iteration
 
     def check(self, spec: Spec, devices: int) -> None:
         requirements.shared_out(devices, games=self.games)

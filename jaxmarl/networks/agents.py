@@ -1,7 +1,8 @@
-"""The network of a player that sees a flat vector: dense layers, perhaps a GRU, and a linear head."""
+"""The network of a player that sees a flat vector: perhaps a user's module, dense layers, perhaps a GRU, and a head."""
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import chex
@@ -14,6 +15,7 @@ from pydantic import Field
 
 from jaxmarl.networks import layers
 from jaxmarl.networks.layers import Weights, Width
+from jaxmarl.networks.own import OwnModule, check_outputs
 from jaxmarl.options import Count, options
 
 UNROLL = 4  # steps of the GRU in one pass of its loop; on a CPU the whole update is then a quarter faster
@@ -23,12 +25,17 @@ Inputs = Array | tuple[Array, ...]
 
 
 @options
-class AgentSizes:
-    hidden: Width = 64
+class AgentSizes(OwnModule):
+    hidden: Width = 64  # the width of each layer, for players who see a vector
     layers: Depth = 1  # dense ones, before the GRU or the head
-    recurrent: bool = True
+    recurrent: bool = True  # players who see a vector have a GRU
     share_parameters: bool = True  # one network, which is told which agent it is; or one for each
     orthogonal: bool = False  # start the dense layers orthogonal, in place of PyTorch's uniform draw
+
+    def check_module(self, features: int) -> None:
+        if module := self.own_module():
+            rows = jax.ShapeDtypeStruct((3, features), jnp.float32)
+            check_outputs(module, (rows,), [(3, None)], "turn an array [rows, features] into one of [rows, any width]")
 
 
 class AgentNetwork(nn.Module):
@@ -55,19 +62,20 @@ class AgentNetwork(nn.Module):
         chex.assert_rank(parts, 4)
         count, ranks = max(self.ranks) + 1, np.resize(self.ranks, parts[0].shape[2])
         features = sum(part.shape[-1] for part in parts)
+        unroll = partial(_unroll, module := self.sizes.own_module())
         if self.sizes.share_parameters and self.teams is None:
-            weights = self.param("weights", layers.draw, self._layout(features + count))
-            return _unroll(weights, carry, parts, first, ranks)
+            return unroll(self.param("weights", self._draw, module, features, count), carry, parts, first, ranks)
 
         owners, labels = self.owners, count if self.sizes.share_parameters else 0
 
-        def draw_each(key: Array, layout: Weights) -> Weights:
-            return jax.vmap(lambda key: layers.draw(key, layout))(jax.random.split(key, max(owners) + 1))
+        def draw_each(key: Array) -> Weights:
+            keys = jax.random.split(key, max(owners) + 1)
+            return jax.vmap(lambda key: self._draw(key, module, features, labels))(keys)
 
-        weights = self.param("weights", draw_each, self._layout(features + labels))
+        weights = self.param("weights", draw_each)
         if not np.array_equal(playing := np.resize(owners, len(ranks)), np.arange(max(owners) + 1)):
             weights = jax.tree.map(lambda leaf: leaf[playing], weights)
-        return jax.vmap(_unroll, (0, 1, 2, None, 0), (1, 2))(weights, carry, parts, first, ranks if labels else None)
+        return jax.vmap(unroll, (0, 1, 2, None, 0), (1, 2))(weights, carry, parts, first, ranks if labels else None)
 
     @property
     def owners(self) -> Sequence[int]:
@@ -90,6 +98,13 @@ class AgentNetwork(nn.Module):
         return jnp.zeros((*shape, self.sizes.hidden)) if self.sizes.recurrent else None
 
     @nn.nowrap
+    def _draw(self, key: Array, module: nn.Module | None, features: int, labels: int) -> Weights:
+        if module is None:
+            return layers.draw(key, self._layout(features + labels))
+        read, variables = module.init_with_output(jax.random.fold_in(key, 1), jnp.zeros((1, features)))
+        return layers.draw(key, self._layout(read.shape[-1] + labels)) | {"module": variables.get("params")}
+
+    @nn.nowrap
     def _layout(self, features: int) -> Weights:
         sizes, dense = self.sizes, layers.orthogonal_layout if self.sizes.orthogonal else layers.dense_layout
         widths = [features] + [sizes.hidden] * (sizes.layers - 1)
@@ -102,9 +117,17 @@ class AgentNetwork(nn.Module):
 
 
 def _unroll(
-    weights: Weights, carry: Array | None, parts: Sequence[Array], first: Array | None, ranks: Any
+    module: nn.Module | None,
+    weights: Weights,
+    carry: Array | None,
+    parts: Sequence[Array],
+    first: Array | None,
+    ranks: Any,
 ) -> tuple[Array | None, Array]:
     (time, *rows, _), (embed, *others) = parts[0].shape, weights["body"]
+    if module is not None:
+        joined = jnp.concatenate(parts, -1, dtype=jnp.float32).reshape(time * math.prod(rows), -1)
+        parts = [jnp.asarray(module.apply({"params": weights["module"] or {}}, joined))]
     # Joining the parts would take as long as multiplying them.
     kernels = jnp.split(embed["kernel"], np.cumsum([part.shape[-1] for part in parts]))
     label = 0.0 if ranks is None else kernels[-1][ranks]  # one-hot labels come last, and each only picks a row

@@ -17,8 +17,8 @@ from jaxmarl.options import options
 
 @options
 class Sizes:
-    hidden: Width = 50
-    layers: Depth = 1
+    hidden: Width = 50  # the width of each layer
+    layers: Depth = 1  # dense ones, before the heads
     baseline: bool = True  # a head for the value
 
 

@@ -15,12 +15,12 @@ from jaxmarl.options import Count, Positive, options
 
 @options
 class PolarMap:
-    rings: Count = 8
-    rays: Count = 8
+    rings: Count = 8  # of the map around each unit
+    rays: Count = 8  # cells in each ring
     ring_width: Positive = 60.0  # the outermost ring takes everything beyond it
     offsets: bool = False  # two of the channels say where in a cell its entities are, on average
-    convolution: bool = False  # a residual one
-    kernel: Annotated[Count, Field(le=15)] = 3
+    convolution: bool = False  # pass the map through a residual convolution
+    kernel: Annotated[Count, Field(le=15)] = 3  # that convolution's size
 
     def __post_init__(self) -> None:
         if self.kernel % 2 == 0:

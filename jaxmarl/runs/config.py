@@ -13,6 +13,7 @@ from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, u
 from jaxmarl.learners import Learner
 from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.options import InputError, UnknownSettingError, as_data, build, lower_case, unknown
+from jaxmarl.outside import names_a_class
 from jaxmarl.runs import recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm, family_of, handed_over
 from jaxmarl.runs.folder import RunFolder
@@ -105,11 +106,12 @@ class Config:
 
     def as_data(self) -> dict[str, Any]:
         """Every setting that is not about one launch, as `check` and `config=` take them back."""
-        game = next(name for name, cls in registry.GAMES.items() if isinstance(self.game, cls))
         run = {key: value for key, value in as_data(self.run).items() if key not in ("run_dir", "cluster")}
         run["eval"]["opponents"] = list(self.eval_opponents)
         algo = {"name": self.algo_name} | as_data(self.algo)
-        env = {"name": self.env_name, "game": game, "opponent": self.opponent} | as_data(self.game)
+        env = {"name": self.env_name, "game": registry.game_of(self.game), "opponent": self.opponent} | as_data(
+            self.game
+        )
         return {"format_version": FORMAT_VERSION} | run | {"algo": algo, "env": env}
 
 
@@ -149,8 +151,14 @@ def _layered(given: dict[str, Any]) -> Config:
     library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
     if reduce(merge, [scenario, changes, given["env"]]).get("solo") is True:
         library = merge(library, {"eval": {"opponents": None, "paired": False}})
+    if isinstance(network := given["algo"].get("network"), str) and names_a_class(network):
+        raise InputError(
+            f"algo.network holds the sizes of our network. For one of your own, write algo.module={network}"
+        )
+    if given["algo"].get("module"):
+        library = library | {"algo": {key: value for key, value in library["algo"].items() if key != "network"}}
     config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
-    if (task := getattr(config.game, "task", None)) != scenario.get("task"):
+    if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
         raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
     return config
 
@@ -273,7 +281,7 @@ def _name(settings: Mapping[str, Any], section: str) -> str:
     name = str(values["name"])
     if section == "algo":
         return ALIASES.get(lower_case(name), lower_case(name))
-    return name if is_yaml_path(name) else lower_case(name)
+    return registry.tidied(name)
 
 
 def _algorithm_name(settings: Mapping[str, Any]) -> str:

@@ -54,7 +54,7 @@ class Evaluator:
         paired: bool = False,
     ):
         check_opponents([opponent for opponent in opponents.values() if isinstance(opponent, str)], game)
-        self._game, self._opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
+        self._game, self.opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
         self._games_per_device, self._paired = math.ceil(batch / mesh.size), paired
         self._compiled: dict[str, Any] = {}
 
@@ -77,11 +77,11 @@ class Evaluator:
 
         return {
             name: intervals.over_seeds({seed: result(name, index) for index, seed in enumerate(seeds)})
-            for name in self._opponents
+            for name in self.opponents
         }
 
     def _figures(self, name: str, shared: Any, *counters: Any) -> dict[str, np.ndarray]:
-        opponent = self._opponents[name]
+        opponent = self.opponents[name]
         arguments = shared, opponent.shared if isinstance(opponent, Rival) else (), *counters
         if name not in self._compiled:
             play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)

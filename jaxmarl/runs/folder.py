@@ -17,6 +17,7 @@ from jaxmarl.options import InputError
 
 CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
 POSITIONS, GAMES = RECORDS = "positions.jsonl", "games.jsonl"  # which some learners write on request
+REPLAY = "replay.html"
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
 DRAFT = ".part"  # ends the name of a file or a checkpoint that is not whole
 COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # a summary's `status`
@@ -110,11 +111,12 @@ class RunFolder:
             _write_through(file, "".join(json.dumps(line) + "\n" for line in lines).encode())
 
     def rewind(self, step: int) -> list[dict[str, Any]]:
-        """Drop the summary, the metrics from `step` on, and a line that a crash cut short. Returns those that stay.
+        """Drop the summary, the replay, the metrics from `step` on, and a line cut short. Returns those that stay.
 
         Records are written before their step's checkpoint, so they are dropped only after `step`.
         """
-        (self.path / SUMMARY).unlink(missing_ok=True)
+        for name in (SUMMARY, REPLAY):
+            (self.path / name).unlink(missing_ok=True)
         for path in (self.path / name for name in RECORDS if (self.path / name).exists()):
             with self._writing(), path.open("r+b") as file:
                 kept = itertools.takewhile(

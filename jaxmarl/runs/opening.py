@@ -11,7 +11,7 @@ from jaxmarl.runs.folder import RunFolder, fresh_paths
 
 def open_folder(config: Config, resume: bool) -> RunFolder:
     if config.run.run_dir is None:
-        folders = map(RunFolder, fresh_paths(f"{config.algo_name}-{Path(config.env_name).stem}"))
+        folders = map(RunFolder, fresh_paths(f"{config.algo_name}-{Path(config.env_name.rpartition(':')[2]).stem}"))
         return next(folder for folder in folders if folder.claim(config.as_data()))
     folder = RunFolder(config.run.run_dir)
     if not cluster.is_leader():

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from jax.sharding import Mesh
 
+from jaxmarl.envs import conformance, registry
 from jaxmarl.envs.registry import SELF
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, build, unknown
@@ -117,6 +118,8 @@ def _mesh_for(config: Config) -> Mesh:
     fingerprints = cluster.gather(zlib.crc32(json.dumps(config.as_data()).encode()))
     if (fingerprints != fingerprints[0]).any():
         raise InputError("The processes have different settings. Give each the same command, apart from cluster.rank.")
+    if registry.game_of(config.game) not in registry.GAMES:
+        conformance.check(config.game)
     if not (peers or config.run.devices) and found[0].platform == "cpu":
         try:
             config.algo.check(config.env.spec, len(found))

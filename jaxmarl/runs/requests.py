@@ -1,4 +1,4 @@
-"""What the `evaluate` command does: one run against its opponents, or a round robin."""
+"""What the `evaluate` command does: one run against its opponents, a round robin, or a game to watch."""
 
 import json
 import os
@@ -12,9 +12,10 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.envs import Environment, registry
 from jaxmarl.files import merge
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
-from jaxmarl.runs import checkpoints, devices, tournament
-from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Results
+from jaxmarl.runs import checkpoints, devices, recording, tournament
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, Results, Rival, check_opponents
 from jaxmarl.runs.program import of_seed
+from jaxmarl.runs.recording import Recording
 from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, opponents_named
 from jaxmarl.runs.settings import Devices, Episodes, Evaluation, Seed
 from jaxmarl.runs.tournament import Player
@@ -33,7 +34,8 @@ class Request:
     step: Count | None = None  # which checkpoint; by default the latest
     opponent: Names | None = None  # by default the run's own
     players: Names | None = None  # of a round robin, which the `run` joins
-    episodes: Annotated[Episodes, Field(ge=1)] = 512  # against each opponent, or for each pair
+    episodes: Episodes = 512  # against each opponent, or for each pair
+    replay: Text | None = None  # a file to write one game to
     seed: Seed | None = None  # draws the games; by default the run's own
     devices: Devices | None = None
     format: Annotated[Literal["text", "json"], BeforeValidator(lower_case)] = "text"
@@ -44,10 +46,40 @@ class Request:
             raise ValueError("a round robin has no opponent; list them all in players")
         if self.step and not self.run:
             raise ValueError("step picks a checkpoint of run; give that, or list FOLDER/checkpoints/STEP in players")
+        if self.replay and not self.replay.lower().endswith((".html", ".htm", ".gif")):
+            raise ValueError("replay should be a file name that ends in .html or .gif")
+        if not self.episodes and (not self.replay or self.format == "json"):
+            raise ValueError("episodes=0 gives no results, and is for writing only a replay; make it at least 1")
 
 
 def evaluate(request: Request) -> tuple[int, Results]:
     """The checkpoint's step, and its results."""
+    checkpoint, game, against, mesh = _fixture(request)
+    settings = checkpoint.config.run
+    batch = min(settings.eval.batch, request.episodes)
+    evaluator = Evaluator(game, against, checkpoint.policy_in(game), mesh, batch, settings.eval.paired)
+    results = evaluator(checkpoint.shared(mesh), request.episodes, settings.each_seed, games_seed=request.seed)
+    return checkpoint.step, results
+
+
+def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_: None) -> dict[str, Any]:
+    game, players, mesh = _field(request)
+    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, Evaluation.batch, played)
+
+
+def one_game(request: Request) -> Recording:
+    """Of the run's first seed against its first opponent, or between the first two `players`."""
+    if request.players:
+        game, players, _ = _field(request)
+        return recording.record(game, list(players.items())[:2], request.seed or 0)
+    checkpoint, game, against, mesh = _fixture(request)
+    check_opponents([each for each in against.values() if isinstance(each, str)], game)
+    seed, own = checkpoint.config.run.seed, Rival(checkpoint.policy_in(game), checkpoint.shared(mesh))
+    return recording.against_first(game, str(request.run), own, against, seed if request.seed is None else request.seed)
+
+
+def _fixture(request: Request) -> tuple[Checkpoint, Environment, dict[str, Opponent], Mesh]:
+    """The run, the game that it is to play, and its opponents."""
     if request.run is None:
         raise InputError("run is missing. Give it a value, or list players for a round robin.")
     for key in {"name", "opponent"} & set(request.env or {}):
@@ -56,16 +88,12 @@ def evaluate(request: Request) -> tuple[int, Results]:
         )
     checkpoint = Checkpoint.find(request.run, request.step)
     trained, game = checkpoint.config, _changed(checkpoint, request.env or {})
-    policy_of, mesh = checkpoint.policy_in(game), devices.mesh_of(devices.start(request.devices))
-    against = opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh)
-    batch = min(trained.run.eval.batch, request.episodes)
-    evaluator = Evaluator(game, against, policy_of, mesh, batch, trained.run.eval.paired)
-    results = evaluator(checkpoint.shared(mesh), request.episodes, trained.run.each_seed, games_seed=request.seed)
-    return checkpoint.step, results
+    mesh = devices.mesh_of(devices.start(request.devices))
+    return checkpoint, game, opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh), mesh
 
 
-def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_: None) -> dict[str, Any]:
-    """Among the request's `players`, on the game that it names, or else on that of the first saved one."""
+def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
+    """The game that the request names, or else that of the first saved player; and the `players`."""
     mesh, names = devices.mesh_of(devices.start(request.devices)), _entrants(request)
     game = _venue(request, names)
     if game.spec.teams != 2:
@@ -84,7 +112,7 @@ def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_
         raise InputError(
             f"A round robin takes 2 to {MAX_PLAYERS} different players, not {len(players)}. Change players=."
         )
-    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, Evaluation.batch, played)
+    return game, players, mesh
 
 
 def _entrants(request: Request) -> list[str]:

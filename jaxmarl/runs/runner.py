@@ -17,15 +17,16 @@ import numpy as np
 
 from jaxmarl.learners.interface import Metrics
 from jaxmarl.options import InputError
-from jaxmarl.runs import checkpoints, cluster, records, trackers
+from jaxmarl.runs import checkpoints, cluster, recording, records, trackers
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.display import Display, describe_solving
-from jaxmarl.runs.evaluation import Results
+from jaxmarl.runs.evaluation import Results, Rival
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, METRICS, TARGET, TIME_LIMIT
 from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan, memory_settings
 from jaxmarl.runs.program import MAX_CHUNK, Program, of_seed
 from jaxmarl.runs.progress import Progress, over_seeds
+from jaxmarl.runs.recording import Recording
 from jaxmarl.runs.settings import FORMAT_VERSION
 from jaxmarl.runs.signals import stop_requests
 from jaxmarl.selfplay.population import Census
@@ -76,6 +77,14 @@ class Run:
             except _StopRequested:
                 self._save()
                 return self._finish(INTERRUPTED, {})
+
+    def one_game(self) -> Recording | None:
+        """The policy as `train` has just left it, against its first opponent. `None` if that had nothing to do."""
+        if not self._progress.iteration:
+            return None
+        plan, own = self.plan, Rival(self.plan.learner.policy, self._program.shared)
+        opponents, name = plan.evaluator.opponents, str(self.folder.path)
+        return recording.against_first(plan.config.eval_game, name, own, opponents, self.settings.seed)
 
     def _start(self) -> None:
         """Compile, and set up the state and the logs as they were at the step to resume from."""

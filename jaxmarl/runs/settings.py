@@ -34,36 +34,38 @@ Address = Annotated[Text, AfterValidator(_checked_address)]
 
 @options
 class Logging:
-    every: Count = 50_000
-    tensorboard: bool = False
-    wandb: bool = False
-    wandb_project: Annotated[Text, AfterValidator(_checked_project)] = "jaxmarl"
+    every: Count = 50_000  # steps between lines of metrics.jsonl
+    tensorboard: bool = False  # also log to TensorBoard
+    wandb: bool = False  # also log to Weights & Biases
+    wandb_project: Annotated[Text, AfterValidator(_checked_project)] = "jaxmarl"  # the project to log to there
 
 
 @options
 class Evaluation:
-    every: Count = 1_000_000
-    episodes: Episodes = 512  # for each opponent at the end; 0 turns evaluation off
+    every: Count = 1_000_000  # steps between evaluations
+    episodes: Episodes = 512  # games against each opponent at the end; 0 turns evaluation off
     batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
-    opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None  # by default the game's own
+    # Who the policy is evaluated against; by default the game's own.
+    opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None
     env: Mapping[str, Any] | None = None  # changes to the environment, for evaluation alone
     paired: bool = False  # play each map twice, once from each seat
+    replay: bool = True  # leave a game against the first opponent in the run's folder
 
 
 @options
 class Checkpointing:
-    every: Count = 1_000_000
-    keep: Count = 3
+    every: Count = 1_000_000  # steps between checkpoints
+    keep: Count = 3  # how many of the latest are kept
     at: Annotated[tuple[Count, ...], OneOrMore] = ()  # further steps to save at; these are never deleted
 
 
 @options
 class Stopping:
-    seconds: Positive | None = None  # of wall-clock time, counted anew on each resume
-    target: Real | None = None  # for `metric`, in an evaluation against the first opponent
+    seconds: Positive | None = None  # a limit on wall-clock time, counted anew on each resume
+    target: Real | None = None  # stop once `metric` reaches this against the first opponent
     metric: Name | None = None  # by default the first that the game has of score, win_rate and return
-    solved: bool = False  # once every seed has met the task's own rule for that
-    episodes: Count | None = None  # once every seed has played so many
+    solved: bool = False  # stop once every seed has met the task's own rule for being solved
+    episodes: Count | None = None  # stop once every seed has played so many
 
     def __post_init__(self) -> None:
         if self.target is not None and (self.metric or "").endswith("_rate") and not 0 <= self.target <= 1:
@@ -85,10 +87,10 @@ class Cluster:
 
 @options
 class RunSettings:
-    seed: Seed = 0
+    seed: Seed = 0  # of every random draw
     seeds: Annotated[Count, Field(le=1024)] = 1  # how many: `seed`, `seed + 1`, and so on
-    steps: Annotated[Count, Field(le=10**12)] = 10_000_000  # for each seed
-    devices: Devices | None = None  # over all processes
+    steps: Annotated[Count, Field(le=10**12)] = 10_000_000  # to train for, for each seed; a step is one team's decision
+    devices: Devices | None = None  # over all processes; `None` is every accelerator, or two CPU devices
     run_dir: Text | None = None
     log: Logging = Logging()
     eval: Evaluation = Evaluation()

@@ -1,6 +1,5 @@
 """Copies of metrics.jsonl for TensorBoard and Weights & Biases, which are extras."""
 
-import importlib.util
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from jaxmarl.options import InputError
+from jaxmarl.outside import require
 from jaxmarl.runs.settings import Logging
 
 Line = Mapping[str, Any]
@@ -21,8 +21,8 @@ class Tracker(Protocol):
 
 def check_installed(settings: Logging) -> None:
     for package in ("tensorboard", "wandb"):
-        if getattr(settings, package) and importlib.util.find_spec(package) is None:
-            raise InputError(f"log.{package} needs a package that is not installed. Run: pip install {package}")
+        if getattr(settings, package):
+            require(package, f"log.{package}")
 
 
 def start(settings: Logging, folder: Path, config: Mapping[str, Any], history: Sequence[Line]) -> list[Tracker]:

@@ -20,7 +20,7 @@ MISSILE_RADIUS = 1.0
 FLIGHT_TICKS = 50
 
 # Where each module sits on a hull of 3 to 7 sides, as x + iy.
-_MOUNTS: list[list[complex]] = [
+MOUNTS: list[list[complex]] = [
     [0],
     [9 + 9j, -9 - 9j],
     [-12.02 - 12.02j, 12.02 - 12.02j, 12.02 + 12.02j, -12.02 + 12.02j],
@@ -30,7 +30,7 @@ _MOUNTS: list[list[complex]] = [
         *(6.5 + 11.26j, 20.58 + 25.8j, -7.34 + 32.17j, -13, -29.73 + 14.32j),
     ],
 ]
-_MOUNT_TABLE = np.concatenate([np.pad(np.array(row, np.complex64), (0, MAX_MODULES - len(row))) for row in _MOUNTS])
+_MOUNT_TABLE = np.concatenate([np.pad(np.array(row, np.complex64), (0, MAX_MODULES - len(row))) for row in MOUNTS])
 
 
 class Hits(NamedTuple):

@@ -21,7 +21,7 @@ _MOVES = 6  # the first actions, among which a drone that nobody controls picks
 class Controls:
     controlled: Count | None = None  # how many of a side's drones obey it, oldest first; the rest wander
     delay: Annotated[Natural, Field(le=64)] = 0  # steps before an action takes effect
-    masks: bool = True
+    masks: bool = True  # rule out the actions that a drone cannot carry out
     harvest: bool = True  # whether the action of that name may be legal
     lock: bool = False  # two more actions, which lock and unlock a drone's building. Drones start locked
     # Harvesting always holds a drone in place; or does so after the harvest action, for one resource; or never starts.

@@ -10,7 +10,8 @@ import numpy as np
 from jax import Array
 
 from jaxmarl.arrays import select
-from jaxmarl.envs.codecraft import actions, books, controls, engine, observation, orders, scoring, vision
+from jaxmarl.drawing import Picture
+from jaxmarl.envs.codecraft import actions, books, controls, engine, observation, orders, picture, scoring, vision
 from jaxmarl.envs.codecraft.bodies import module_counts
 from jaxmarl.envs.codecraft.bots import BOTS, Bot
 from jaxmarl.envs.codecraft.curriculum import Params
@@ -111,6 +112,9 @@ class CodeCraft(Task, Environment):
         reward, info = self._of_players((reward - self.reward.step_penalty, self._info(after)))
         # The clock is observed, so running out of time is a true ending.
         return after, TimeStep(self.observe(after), reward, after.over, jnp.array(False), info)
+
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        return picture.draw(state, self.solo)
 
     def _with_books(self, before: State, after: State, commands: Orders, key: Array) -> State:
         action = jnp.full_like(commands.harvest, actions.STAY) if commands.action is None else commands.action

@@ -31,10 +31,10 @@ class _Adapted(NamedTuple):
 @options
 class Task(Starts):
     solo: bool = False  # there is one player, and player 1's drones are idle
-    builds: Annotated[tuple[DroneKind, ...], Field(max_length=32)] = ()  # beyond the basic 1m
+    builds: Annotated[tuple[DroneKind, ...], Field(max_length=32)] = ()  # the drones to build, beyond the basic 1m
     retire_builds: bool = False  # a finished drone is counted, and leaves the game at once
     rules: RuleOptions = RuleOptions()
-    random_rules: Annotated[RandomRules | None, Switch] = None
+    random_rules: Annotated[RandomRules | None, Switch] = None  # prices and damage, drawn for each game
     reward: Reward = Reward()
     actions: Controls = Controls()
     observation: Features = Features()

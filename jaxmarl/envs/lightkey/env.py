@@ -1,7 +1,7 @@
 """LightKey as an environment."""
 
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,8 +9,9 @@ import numpy as np
 from jax import Array
 from pydantic import BeforeValidator, Field
 
+from jaxmarl.drawing import Picture
 from jaxmarl.envs.interface import Environment, Grid, Observation, Spec, TimeStep, alone, checked_action
-from jaxmarl.envs.lightkey import maps, observation, text
+from jaxmarl.envs.lightkey import maps, observation, picture, text
 from jaxmarl.envs.lightkey.maps import Map
 from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
 
@@ -37,18 +38,18 @@ class State(NamedTuple):
 class LightKey(Environment):
     """Walk to the goal. If it is behind the wall, first toggle the switch that opens the door."""
 
-    width: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8
-    height: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8
-    block_rate: Annotated[Share, Field(le=0.3)] = 0.1  # past this, a large map is hardly ever connected
-    water_rate: Share = 0.1
-    switch_states: Annotated[Whole, Field(ge=2, le=10)] = 2
-    keep_solved_starts: bool = False  # about 2% of maps put the player on the goal
-    step_penalty: Amount = 0.1
-    water_penalty: Amount = 0.2
-    goal_reward: Amount = 1.0
-    max_steps: Annotated[Count, Field(le=100_000)] = 50
-    actions: Layout = "mazebase"  # its eleven, or the five that do something
-    planes: Layout = "short"  # eight, or MazeBase's 78
+    width: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8  # in cells
+    height: Annotated[Whole, Field(le=maps.MAX_SIDE)] = 8  # in cells
+    block_rate: Annotated[Share, Field(le=0.3)] = 0.1  # the share of blocks; past 0.3 few maps connect
+    water_rate: Share = 0.1  # the share of water
+    switch_states: Annotated[Whole, Field(ge=2, le=10)] = 2  # of which one opens the door
+    keep_solved_starts: bool = False  # keep the 2% of maps that put the player on the goal
+    step_penalty: Amount = 0.1  # for each step that does not reach the goal
+    water_penalty: Amount = 0.2  # more, for ending one in water
+    goal_reward: Amount = 1.0  # for reaching the goal
+    max_steps: Annotated[Count, Field(le=100_000)] = 50  # after which a game is cut short
+    actions: Layout = "mazebase"  # MazeBase's eleven, or the five that do something
+    planes: Layout = "short"  # of the observation: eight, or MazeBase's 78
 
     def __post_init__(self) -> None:
         if min(self.width, self.height) < 3:
@@ -87,6 +88,9 @@ class LightKey(Environment):
 
     def as_text(self, state: State) -> str:
         return text.draw(state.map, state.agent, state.switch_state)
+
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        return picture.draw(state.map, state.agent, bool(state.door_open))
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")

@@ -12,8 +12,9 @@ from pydantic import BeforeValidator, Field
 
 from jaxmarl.arrays import padded, uniforms
 from jaxmarl.batching import games_last
+from jaxmarl.drawing import Picture
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
-from jaxmarl.envs.mpe import physics
+from jaxmarl.envs.mpe import physics, picture
 from jaxmarl.envs.mpe.physics import Body, World
 from jaxmarl.envs.mpe.tasks import TASKS, Figures, Task
 from jaxmarl.options import Count, Natural, Share, lower_case, options
@@ -41,12 +42,13 @@ class Particles(Environment):
     home_team: ClassVar[int | None] = 0
     default_opponent: ClassVar[str] = "self"
 
+    # Which of the five it is.
     task: Annotated[Literal["spread", "speaker_listener", "reference", "adversary", "tag"], BeforeValidator(lower_case)]
-    continuous_actions: bool = False
-    max_steps: Annotated[Count, Field(le=10_000)] = 25
-    agents: Crowd | None = None  # not counting adversaries
-    adversaries: Crowd | None = None
-    obstacles: Annotated[Natural, Field(le=32)] | None = None
+    continuous_actions: bool = False  # numbers from 0 to 1, in place of a choice
+    max_steps: Annotated[Count, Field(le=10_000)] = 25  # after which a game is cut short
+    agents: Crowd | None = None  # how many, not counting adversaries; `None` is the task's own
+    adversaries: Crowd | None = None  # how many, in tag
+    obstacles: Annotated[Natural, Field(le=32)] | None = None  # how many, in tag
     local_ratio: Share | None = None  # the weight of an agent's own reward, against the team's
 
     def __post_init__(self) -> None:
@@ -108,6 +110,9 @@ class Particles(Environment):
         state = State(world, state.time + 1, jax.tree.map(jnp.add, state.totals, counts))
         info = {name: jnp.full(reward.shape, value) for name, value in (figures | state.totals).items()}
         return state, TimeStep(self.observe(state), reward, jnp.array(False), state.time >= self.max_steps, info)
+
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        return picture.draw(state.world, self._rules, list(map(self._names_for, self._agents)))
 
     @property
     def _task_options(self) -> dict[str, Any]:

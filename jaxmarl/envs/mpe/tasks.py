@@ -15,6 +15,7 @@ Figures = dict[str, Array]  # [G] each
 class Task(ABC):
     """The fields of a task are the options that it takes."""
 
+    aim: ClassVar[str]  # the caption of its picture
     goals: ClassVar[int] = 0  # landmarks drawn at the start
     landmark_range: ClassVar[float] = 1.0
 
@@ -39,6 +40,7 @@ class Task(ABC):
 class Spread(Task):
     """Cover every landmark, without touching each other."""
 
+    aim: ClassVar[str] = "Cover every landmark, without touching"
     agents: int = 3
     local_ratio: float = 0.5
     SIZE: ClassVar[float] = 0.15
@@ -67,6 +69,7 @@ class Spread(Task):
 class SpeakerListener(Task):
     """One agent knows the goal and cannot move. The other moves, and must be told."""
 
+    aim: ClassVar[str] = "0 knows the goal, and must talk 1 to it"
     goals: ClassVar[int] = 1
 
     @property
@@ -92,6 +95,7 @@ class SpeakerListener(Task):
 class Reference(Task):
     """Each of two agents knows where the other should go."""
 
+    aim: ClassVar[str] = "Each knows the other's goal, and must tell it"
     local_ratio: float = 0.5
     goals: ClassVar[int] = 2
 
@@ -117,6 +121,7 @@ class Reference(Task):
 class Adversary(Task):
     """The good agents must reach the goal, and not show the adversary which landmark it is."""
 
+    aim: ClassVar[str] = "Orange must reach the goal, and hide it from Blue"
     agents: int = 2  # good ones
     goals: ClassVar[int] = 1
     AGENT: ClassVar[Body] = Body(0.15, thrust=5)
@@ -143,6 +148,7 @@ class Adversary(Task):
 class Tag(Task):
     """Slow adversaries chase fast prey around obstacles."""
 
+    aim: ClassVar[str] = "Blue must catch Orange"
     agents: int = 1  # prey
     adversaries: int = 3
     obstacles: int = 2

@@ -10,8 +10,9 @@ from jax import Array
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.batching import games_last
+from jaxmarl.drawing import Picture
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
-from jaxmarl.envs.smax import combat, observation, script, starts
+from jaxmarl.envs.smax import combat, observation, picture, script, starts
 from jaxmarl.envs.smax.state import FIRST_ATTACK, STOP, State, Units, reversed_units
 from jaxmarl.envs.smax.units import LineUp, stats_of
 from jaxmarl.options import Count, NonNegative, lower_case, options
@@ -24,17 +25,18 @@ class Smax(Environment):
     home_team: ClassVar[int | None] = 0
     default_opponent: ClassVar[str] = "script"
 
-    allies: LineUp
-    enemies: LineUp
-    start: Annotated[Literal["facing", "smacv2"], BeforeValidator(lower_case)] = "facing"
-    max_steps: Annotated[Count, Field(le=10_000)] = 100
-    walls_cause_death: bool = True
-    see_enemy_actions: bool = True
+    allies: LineUp  # the first team's units
+    enemies: LineUp  # the second team's
+    start: Annotated[Literal["facing", "smacv2"], BeforeValidator(lower_case)] = "facing"  # where the teams begin
+    max_steps: Annotated[Count, Field(le=10_000)] = 100  # after which a game is cut short
+    walls_cause_death: bool = True  # a unit that touches the edge dies
+    see_enemy_actions: bool = True  # a unit sees its enemies' last actions
     normalize_state: bool = False  # bring the world state's features into [0, 1]
-    won_battle_bonus: Annotated[NonNegative, Field(le=1e6)] = 1.0
+    won_battle_bonus: Annotated[NonNegative, Field(le=1e6)] = 1.0  # the reward for winning
     use_self_play_reward: bool = False  # only the bonus, which the loser pays
-    attack_mode: Annotated[Literal["closest", "random"], BeforeValidator(lower_case)] = "closest"  # the script's
-    enemy_shoots: bool = True  # whether the script does
+    # The script's choice of target.
+    attack_mode: Annotated[Literal["closest", "random"], BeforeValidator(lower_case)] = "closest"
+    enemy_shoots: bool = True  # whether the script attacks
 
     @cached_property
     def spec(self) -> Spec:
@@ -87,6 +89,9 @@ class Smax(Environment):
         state = State(units, state.time + 1)
         truncated = ~over & (state.time >= self.max_steps)
         return state, TimeStep(self.observe(state), reward, over, truncated, {"win_rate": won})
+
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        return picture.draw(state.units, len(self.allies))
 
     @property
     def _sizes(self) -> tuple[int, int]:

@@ -10,8 +10,9 @@ from jax import Array, lax
 from pydantic import Field
 
 from jaxmarl.arrays import select
+from jaxmarl.drawing import Picture
 from jaxmarl.envs.interface import Environment, Goal, Observation, Script, Spec, TimeStep, checked_action
-from jaxmarl.envs.tennis import physics
+from jaxmarl.envs.tennis import physics, picture
 from jaxmarl.envs.tennis.physics import Court, Motion
 from jaxmarl.options import Count, options
 
@@ -33,7 +34,7 @@ class Tennis(Environment):
 
     solved_at: ClassVar[Goal | None] = Goal("score", 0.5, episodes=100)
 
-    max_steps: Annotated[Count, Field(le=100_000)] = 1000
+    max_steps: Annotated[Count, Field(le=100_000)] = 1000  # after which a game is cut short
 
     @cached_property
     def spec(self) -> Spec:
@@ -84,3 +85,6 @@ class Tennis(Environment):
         figures = {"score": state.earned.max(), "left_return": state.earned[0], "right_return": state.earned[1]}
         info = {name: jnp.full(2, value) for name, value in figures.items()}
         return state, TimeStep(self.observe(state), reward, fault, ~fault & (state.time >= self.max_steps), info)
+
+    def draw(self, state: State, commands: Any = None) -> Picture:
+        return picture.draw(state.court, state.earned)

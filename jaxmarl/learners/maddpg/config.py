@@ -34,40 +34,42 @@ Mode = Annotated[Literal["maddpg", "independent", "shared"], BeforeValidator(_mo
 
 @options
 class Config(ControlSizes):
-    mode: Annotated[tuple[Mode, ...], OneOrMore, Field(min_length=1)] = ("maddpg",)  # for all teams, or for each
+    # What a critic sees, and whether teammates share networks; for all teams, or for each.
+    mode: Annotated[tuple[Mode, ...], OneOrMore, Field(min_length=1)] = ("maddpg",)
 
     games: Count = 16  # played at once
-    rollout_steps: Count = 16
+    rollout_steps: Count = 16  # of each game, between updates
     updates: Count = 16  # after each rollout
-    buffer_size: Annotated[Count, Field(lt=2**31)] = 1_000_000  # rows
-    batch_size: Count = 256  # rows
+    buffer_size: Annotated[Count, Field(lt=2**31)] = 1_000_000  # rows kept for replay; a row is one step of one game
+    batch_size: Count = 256  # rows in each update
     learning_starts: Natural = 0  # rows stored; in any case, more than a batch
 
     random_steps: Natural = 0  # the first steps, in which actions are uniformly random
     noise_scale: Scheduled = 1.0  # multiplies the noise of exploration, of any kind
-    noise: Annotated[Literal["ou", "gaussian"], BeforeValidator(lower_case)] = "ou"
-    sigma: NonNegative = 0.2
-    ou_theta: Share = 0.15
-    ou_mean: Real = 0.0
+    noise: Annotated[Literal["ou", "gaussian"], BeforeValidator(lower_case)] = "ou"  # of continuous actions
+    sigma: NonNegative = 0.2  # the size of that noise
+    ou_theta: Share = 0.15  # how fast Ornstein-Uhlenbeck noise returns to its mean
+    ou_mean: Real = 0.0  # that mean
     temperature: Positive = 1.0  # of the Gumbel-softmax, for discrete actions
 
-    gamma: ScheduledShare = 0.99
-    reward_scale: Positive = 1.0
+    gamma: ScheduledShare = 0.99  # the discount of later rewards
+    reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
     scale_inputs: bool = True  # by the environment's `feature_scales`, if it has them
-    tau: Annotated[Share, Field(gt=0)] = 0.01
+    tau: Annotated[Share, Field(gt=0)] = 0.01  # how far the targets move in each update
     double: bool = False  # the online actors choose the next actions
+    # Where the other agents' actions come from in an actor's loss.
     other_actions: Annotated[Literal["policy", "replay"], BeforeValidator(lower_case)] = "replay"
-    logit_penalty: NonNegative = 1e-3
-    twin_critics: bool = False
-    target_noise: NonNegative | None = None  # `None` is 0.2 with twin critics, and otherwise 0
-    target_noise_clip: Positive = 0.5
+    logit_penalty: NonNegative = 1e-3  # the weight of an actor's squared outputs in its loss
+    twin_critics: bool = False  # two critics each, of which targets take the lower
+    target_noise: NonNegative | None = None  # on the targets' actions; `None` is 0.2 with twin critics, or else 0
+    target_noise_clip: Positive = 0.5  # the most that this noise may be
     policy_delay: Annotated[Count, Field(le=1000)] = 1  # critic steps for each step of the actors and the targets
 
-    lr: Scheduled = 1e-3
-    lr_actor: Scheduled | None = None  # in place of `lr`
-    lr_critic: Scheduled | None = None
+    lr: Scheduled = 1e-3  # the learning rate
+    lr_actor: Scheduled | None = None  # the actors', in place of `lr`
+    lr_critic: Scheduled | None = None  # the critics', in place of `lr`
     weight_decay: NonNegative = 0.0  # the critics'; added to the gradient
-    max_grad_norm: Positive | None = None  # for each network of each learner
+    max_grad_norm: Positive | None = None  # each network's gradient is scaled down to this
 
     def __post_init__(self) -> None:
         if self.noise == "gaussian" and (name := self._changed("ou_theta", "ou_mean")):

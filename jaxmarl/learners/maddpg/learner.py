@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, rollout, step_replay
-from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.model import Networks
 from jaxmarl.learners.maddpg.noise import ornstein_uhlenbeck
@@ -101,7 +101,17 @@ class _MADDPG:
             logits = self._logits_of_any_players(shared, obs)
             return carry, to_bounds(jnp.tanh(logits), spec) if spec.continuous else categorical.greedy(logits, obs.mask)
 
-        return Policy(lambda batch_shape: (), act)
+        def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
+            logits = self.networks.actor(shared.params["actor"], obs)
+            action = (
+                jnp.tanh(logits)
+                if spec.continuous
+                else jax.nn.one_hot(categorical.greedy(logits, obs.mask), spec.actions)
+            )
+            value = self.networks.critic(shared.params["critic"], obs, action, action)[0]
+            return carry, Insight(value=value / self.config.reward_scale)
+
+        return OpenPolicy.of(Policy(lambda batch_shape: (), act), explain, spec.players)
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Batch, Array, Array]:
         rows_key, noise_key = jax.random.split(key_of_device(key, self.axis_name))

@@ -1,8 +1,9 @@
 """PPO's settings. Batch sizes are totals over all devices, and a sample is one team's decision."""
 
-from dataclasses import fields
 from typing import Annotated
 
+import flax.linen as nn
+import jax
 from pydantic import Field
 
 from jaxmarl.envs.interface import Spec
@@ -10,35 +11,37 @@ from jaxmarl.learners import requirements
 from jaxmarl.learners.optimizers import OptimizerConfig
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.agents import Depth
+from jaxmarl.networks.own import check_outputs
 from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, options
 from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
 MAX_SAMPLES = 2**24  # in one rollout
+_FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "separate_teams")
 
 
 @options
 class Config(OptimizerConfig, AgentSizes):
     games: Count = 32  # played at once
-    rollout_steps: Count = 256
-    epochs: Natural = 2
-    minibatch: Count = 2048  # samples
+    rollout_steps: Count = 256  # of each game, between updates
+    epochs: Natural = 2  # passes over each rollout
+    minibatch: Count = 2048  # samples in each gradient
     accumulate: ScheduledCount = 1  # minibatches averaged into each update
-    shuffle: bool = True
+    shuffle: bool = True  # the samples, before each epoch
     weight_decay: NonNegative = 0.0  # times the weights, added to the clipped gradient
     warmup: Annotated[Natural, Field(le=10**12)] = 0  # steps over which the rate rises from zero
     layer_rate_ratio: Positive = 1.0  # the middle layers learn at this times the rate, and the embeddings at its square
-    gamma: ScheduledShare = 0.99
-    gae_lambda: Share = 0.95
-    reward_scale: Positive = 1.0
-    normalize_rewards: bool = False
+    gamma: ScheduledShare = 0.99  # the discount of later rewards
+    gae_lambda: Share = 0.95  # how far ahead advantages look: 0 is one step, and 1 the whole rollout
+    reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
+    normalize_rewards: bool = False  # standardise them by a moving mean and deviation
     reward_decay: Share = 0.97  # of their moving mean and deviation, for each iteration
-    normalize_advantages: bool = True
+    normalize_advantages: bool = True  # standardise them in each rollout
     split_advantage: bool = False  # share a player's advantage out among its units that have a choice
-    clip: Positive = 0.2
-    clip_policy: bool = True
-    clip_value: bool = True
-    value_coef: NonNegative = 1.0
-    entropy_coef: Scheduled = 0.0
+    clip: Positive = 0.2  # how far the probability ratio, or the value, may move
+    clip_policy: bool = True  # apply `clip` to the ratio
+    clip_value: bool = True  # apply `clip` to the value
+    value_coef: NonNegative = 1.0  # the weight of the critic's error in the loss
+    entropy_coef: Scheduled = 0.0  # the weight of the policy's entropy in the loss
     entropy_slots: Count | None = None  # a player's entropy is divided by this; `None` is its number of unit slots
     central_critic: bool = False  # MAPPO: the critic sees the world, in place of the agent's own view
     separate_teams: bool | None = None  # each team has networks of its own; `None` is where the teams' sizes differ
@@ -102,13 +105,35 @@ class Config(OptimizerConfig, AgentSizes):
                 raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
             if self.layer_rate_ratio != 1:
                 raise InputError("algo.layer_rate_ratio is for the layers of CodeCraft's network. Leave it out.")
-            return
-        if spec.continuous or not isinstance(spec.observation.agents, dict):
-            raise InputError("PPO needs one flat vector for each player, or lists of entities with discrete actions.")
-        for name in (*(field.name for field in fields(AgentSizes)), "separate_teams"):
-            if getattr(self, name) != getattr(Config(), name):
-                raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
+            return self.check_module(spec.observation.agents.shape[-1])
+        if module := self.own_module(actions=spec.actions):
+            return self._check_whole_module(module, spec)
+        if spec.continuous or not (
+            isinstance(agents := spec.observation.agents, dict) and {"globals", "allies"} <= agents.keys()
+        ):
+            raise InputError(
+                "PPO needs one flat vector for each player, or lists of entities with discrete actions. "
+                "For anything else, give it a network with algo.module."
+            )
+        if name := self._changed(*_FOR_VECTORS):
+            raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
         if self.network.tiles and "tiles" not in spec.observation.agents:
             raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
         if self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")
+
+    def _check_whole_module(self, module: nn.Module, spec: Spec) -> None:
+        """Where players do not see a flat vector, a user's module is the whole actor and critic."""
+        if spec.continuous:
+            raise InputError("PPO needs one flat vector for each player, or else discrete actions.")
+        if name := self._changed(*_FOR_VECTORS, "network", "layer_rate_ratio", "central_critic"):
+            raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
+        seen = spec.observation.agents, spec.observation.world
+        rows = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((3, *leaf.shape[1:]), leaf.dtype), seen)
+        logits = ", ".join(map(str, ("rows", *spec.units, spec.actions)))
+        promise = f"turn (agents, world) into logits [{logits}] and values [rows]"
+        check_outputs(module, rows, [(3, *spec.units, spec.actions), (3,)], promise)
+
+    def _changed(self, *names: str) -> str | None:
+        """The first of these settings that is not at its default."""
+        return next((name for name in names if getattr(self, name) != getattr(Config(), name)), None)

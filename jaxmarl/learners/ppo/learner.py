@@ -12,9 +12,9 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners import returns, rewards, rollout
-from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.ppo.models import EntityModel, TeamModel
+from jaxmarl.learners.ppo.models import EntityModel, OwnModel, TeamModel
 from jaxmarl.learners.ppo.objective import Batch, distribution
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
 from jaxmarl.learners.requirements import has_flat_observations
@@ -60,7 +60,8 @@ class PPO:
 
     @cached_property
     def model(self) -> EntityModel | TeamModel:
-        return (TeamModel if has_flat_observations(self.env.spec) else EntityModel)(self.env.spec, self.config)
+        otherwise = OwnModel if self.config.module else EntityModel
+        return (TeamModel if has_flat_observations(self.env.spec) else otherwise)(self.env.spec, self.config)
 
     @property
     def steps_per_iteration(self) -> int:
@@ -103,7 +104,12 @@ class PPO:
             kind, policy = distribution(outputs, obs.mask)
             return carry, self._playable(kind.sample(policy, key))
 
-        return Policy(self.initial_carry, act)
+        def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
+            carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
+            chances = None if obs.mask is None else jnp.exp(distribution(outputs, obs.mask)[1])
+            return carry, Insight(chances, value=value / self.config.reward_scale)
+
+        return OpenPolicy.of(Policy(self.initial_carry, act), explain, self.env.spec.players)
 
     def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:
         shared, played = self.play(shared, games, key_of_device(key, self.axis_name), key)

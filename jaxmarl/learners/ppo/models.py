@@ -1,4 +1,4 @@
-"""The two kinds of actor-critic that PPO trains, and how each lays a rollout out in rows to shuffle."""
+"""The kinds of actor-critic that PPO trains, and how each lays a rollout out in rows to shuffle."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -76,6 +76,27 @@ class EntityModel:
         if not np.array_equal(team_of, np.arange(len(team_of))):
             obs = obs._replace(world=jax.tree.map(lambda x: jnp.take(x, team_of, axis=axes - 1), obs.world))
         return merge_axes(obs, axes)
+
+
+class OwnModel(EntityModel):
+    """The same, with a user's module for a network. It standardises its own inputs."""
+
+    @cached_property
+    def module(self) -> Any:
+        return self.config.own_module(actions=self.spec.actions)
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
+        rows = self._flat(obs)
+        return self.module.init(key, rows.agents, rows.world)["params"], ()
+
+    def depths(self, params: Any) -> Any:
+        return None
+
+    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        return statistics
+
+    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+        return self.module.apply({"params": params}, rows.agents, rows.world)
 
 
 class Carry(NamedTuple):

@@ -18,29 +18,31 @@ MAX_ROLLOUT = 2**24  # steps
 
 @options
 class Config(OptimizerConfig, AgentSizes):
+    # How the agents' values make the team's.
     mixer: Annotated[Literal["qmix", "vdn", "iql"], BeforeValidator(lower_case)] = "qmix"
-    mixer_width: Width = 32
-    hyper_width: Width = 64
+    mixer_width: Width = 32  # of the mixer's hidden layer
+    hyper_width: Width = 64  # of the networks that make the mixer's weights
     last_action: bool = True  # each agent is shown its previous action
 
     games: Count = 16  # played at once
-    rollout_steps: Count = 16
+    rollout_steps: Count = 16  # of each game, between updates
     updates: Annotated[Count, Field(le=2**20)] | None = None  # after each rollout; `None` is one for each episode ended
+    # The chance of a random action in training.
     epsilon: ScheduledShare = Curve("linear", ((0.0, 1.0), (50_000.0, 0.05)))
 
-    buffer_size: Count = 5000  # episodes
-    batch_size: Count = 32  # episodes
-    prioritised: bool = False
-    priority_alpha: Share = 0.6
-    priority_beta: ScheduledShare = 0.2
-    priority_eps: Positive = 1e-6
+    buffer_size: Count = 5000  # episodes kept for replay
+    batch_size: Count = 32  # episodes in each update
+    prioritised: bool = False  # replay episodes with large errors more often
+    priority_alpha: Share = 0.6  # the power of the error in a priority
+    priority_beta: ScheduledShare = 0.2  # how much of the resulting bias is corrected
+    priority_eps: Positive = 1e-6  # added to each error
 
-    gamma: ScheduledShare = 0.99
-    reward_scale: Positive = 1.0
-    double_q: bool = True
-    n_steps: Annotated[Count, Field(le=100)] = 1
-    td_lambda: Share = 0.0
-    target_every: Annotated[Count, Field(lt=2**31)] = 200  # updates
+    gamma: ScheduledShare = 0.99  # the discount of later rewards
+    reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
+    double_q: bool = True  # the online network picks the next actions, and the target values them
+    n_steps: Annotated[Count, Field(le=100)] = 1  # of real rewards in each target
+    td_lambda: Share = 0.0  # or a mix of all lengths, with this decay
+    target_every: Annotated[Count, Field(lt=2**31)] = 200  # updates between moves of the target network
     tau: Annotated[Share, Field(gt=0)] = 1.0  # how far the target then moves: 1 is a hard copy
 
     optimizer: Optimizer = "rmsprop"
@@ -77,6 +79,7 @@ class Config(OptimizerConfig, AgentSizes):
             raise UnsuitedError(f"{name} chooses among discrete actions, and these are continuous", "algo=maddpg")
         if spec.teams > 1:
             raise UnsuitedError(f"{name} trains one team, and here there are two with no env.opponent", "algo=mappo")
+        self.check_module(spec.observation.agents.shape[-1] + spec.actions * self.last_action)
         if self.games * self.rollout_steps > MAX_ROLLOUT:
             raise InputError(
                 f"algo.games x algo.rollout_steps is over the limit of {MAX_ROLLOUT:,}. Lower one of them."

@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, replay, rollout
-from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.model import Networks
 from jaxmarl.learners.qmix.objective import NO_ACTION
@@ -125,12 +125,21 @@ class _QMIX:
             shape = (*batch_shape, players)
             return Memory(self.networks.agent.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
 
-        def act_greedily(memory: Memory, obs: Observation, key: Array) -> tuple[Memory, Array]:
+        def think(memory: Memory, obs: Observation) -> tuple[Memory, Array]:
             hidden, values = self.networks.values_now(shared.params, memory.hidden, obs, memory.previous)
-            action = categorical.greedy(values, obs.mask)
-            return Memory(hidden, action), action
+            return Memory(hidden, categorical.greedy(values, obs.mask)), values
 
-        return Policy(initial_carry, act_greedily)
+        def act_greedily(memory: Memory, obs: Observation, key: Array) -> tuple[Memory, Array]:
+            memory, _ = think(memory, obs)
+            return memory, memory.previous
+
+        def explain(memory: Memory, obs: Observation) -> tuple[Memory, Insight]:
+            memory, values = think(memory, obs)
+            team = self.networks.mix(shared.params, categorical.at_action(values, memory.previous), obs)
+            value, scale = jnp.broadcast_to(team, obs.active.shape), self.config.reward_scale
+            return memory, Insight(action_values=values / scale, value=value / scale)
+
+        return OpenPolicy.of(Policy(initial_carry, act_greedily), explain, self.env.spec.players)
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Episodes, Array]:
         index, weight = self._draw(local.replay, key_of_device(key, self.axis_name), shared.steps.as_float())

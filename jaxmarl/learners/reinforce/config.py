@@ -18,20 +18,21 @@ MAX_STEPS = 2**24  # in one batch
 @options
 class Config(OptimizerConfig, Sizes):
     batch_size: Count = 10  # episodes in each update
-    gamma: ScheduledShare = 0.99
+    gamma: ScheduledShare = 0.99  # the discount of later rewards
     discount_weighting: bool = False  # weigh step t's policy term by gamma ** t
+    # Standardise the returns within each of these.
     normalize_returns: Annotated[Literal["none", "episode", "batch"], BeforeValidator(or_none)] = "none"
-    value_coef: NonNegative = 0.1
-    entropy_coef: Scheduled = 0.0
+    value_coef: NonNegative = 0.1  # the weight of the critic's error in the loss
+    entropy_coef: Scheduled = 0.0  # the weight of the policy's entropy in the loss
     scale_observations: bool = True  # by the environment's `feature_scales`
     radius: Annotated[Natural, Field(le=31)] = 0  # on a grid, the network also reads the cells this near to the player
 
     optimizers: Annotated[Count, Field(le=2)] = 1  # with two, the value's term has its own
     lr: Scheduled = 1e-3
-    lr_actor: Scheduled | None = None  # for two optimisers; `None` is `lr`
-    lr_critic: Scheduled | None = None
+    lr_actor: Scheduled | None = None  # the policy's rate, with two optimisers; `None` is `lr`
+    lr_critic: Scheduled | None = None  # the value's rate, likewise
     momentum: Momentum | None = None
-    optimizer_eps: Positive | None = 1e-8
+    optimizer_eps: Positive | None = 1e-8  # keeps the optimiser from dividing by zero
     max_grad_norm: Positive | None = None
 
     def __post_init__(self) -> None:

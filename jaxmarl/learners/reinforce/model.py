@@ -12,7 +12,7 @@ from jaxmarl.arrays import merge_axes
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners import categorical
 from jaxmarl.learners.episodes import Player
-from jaxmarl.learners.interface import Policy
+from jaxmarl.learners.interface import Insight, OpenPolicy, Policy
 from jaxmarl.learners.reinforce.config import Config
 from jaxmarl.learners.reinforce.objective import Network
 from jaxmarl.learners.spaces import scaled, surroundings
@@ -58,7 +58,11 @@ class Model:
             log_probs = categorical.log_probabilities(self.player(params)(obs.agents)[0], obs.mask)
             return carry, categorical.sample(log_probs, key)
 
-        return Policy(lambda shape: (), act)
+        def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
+            logits, value = episodic.outputs(params, episodic.product(params, self.inputs(obs.agents)), NO_CONTEXT)
+            return carry, Insight(jnp.exp(categorical.log_probabilities(logits, obs.mask)), value=value)
+
+        return OpenPolicy.of(Policy(lambda shape: (), act), explain, players=1)
 
     def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""

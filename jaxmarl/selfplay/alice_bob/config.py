@@ -19,12 +19,14 @@ Positions = Annotated[
 
 @options
 class Config(reinforce.Config):
+    # Bob repeats Alice's journey, or reverses it.
     mode: Annotated[Literal["copy", "undo"], BeforeValidator(lower_case)] = "copy"
     t_max: Annotated[Whole, Field(ge=2)] = 80  # Alice's decisions and Bob's moves together
-    reward_scale: Positive = 0.1
-    self_play_gamma: Share = 1.0  # `gamma` is for the target task
+    reward_scale: Positive = 0.1  # multiplies the rewards of self-play
+    self_play_gamma: Share = 1.0  # the discount in self-play; `gamma` is for the target task
     target_ratio: Natural = 4  # batches of the target task after each one of self-play
     tolerance: Positive | None = None  # Bob succeeds nearer than this to his goal; `None` is the environment's own
+    # Alice's, of her past episodes.
     memory: Annotated[Literal["none", "mean", "lstm"], BeforeValidator(or_none)] = "none"
     memory_size: Annotated[Count, Field(le=1000)] = 10  # episodes that are averaged, or that gradients reach
     log_positions: Positions = 0  # journeys to record in each iteration; `true` is 16

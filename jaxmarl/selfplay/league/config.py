@@ -23,8 +23,9 @@ def _is_names(value: Any) -> bool:
 @options
 class League:
     # Each new game's opponent is drawn with these weights.
-    mirror: Scheduled = 1.0  # the learner itself, which then learns from both sides
-    pool: Scheduled = 1.0  # one of its past selves
+    mirror: Scheduled = 1.0  # the weight of games against itself, in which it learns from both sides
+    pool: Scheduled = 1.0  # the weight of games against its past selves
+    # The weight of games against each script.
     scripts: Annotated[Mapping[Name, Scheduled], BeforeValidator(_weighted)] = Field(default_factory=dict)
 
     size: Annotated[Count, Field(le=1024)] = 16  # of the pool; a newcomer replaces the member that is most often beaten
@@ -58,7 +59,7 @@ class League:
 
 @options
 class Config(ppo.Config):
-    league: Annotated[League | None, Switch] = None  # `None` is plain PPO
+    league: Annotated[League | None, Switch] = None  # past selves and scripts to play against; `None` is plain PPO
 
     def check(self, spec: Spec, devices: int) -> None:
         if self.league and spec.teams != 2:

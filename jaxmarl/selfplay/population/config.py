@@ -74,18 +74,19 @@ Pairing = Annotated[str | tuple[Pair, ...], PlainValidator(_pairing), PlainSeria
 
 @options
 class Config(OptimizerConfig):
+    # Names, or entries that give an agent settings of its own.
     agents: Annotated[tuple[Agent, ...], BeforeValidator(_agents), Field(max_length=MAX_AGENTS)] = ()
-    size: Annotated[Whole, Field(ge=2, le=MAX_AGENTS)] | None = None  # filled up with agents named by their number
-    pairing: Pairing = ROUND_ROBIN
-    invert_reward: bool = False  # in every game
+    size: Annotated[Whole, Field(ge=2, le=MAX_AGENTS)] | None = None  # of the population; the rest are named by number
+    pairing: Pairing = ROUND_ROBIN  # who plays whom
+    invert_reward: bool = False  # in every game the second gets the first's reward, and so learns to lose
     train_every: Interval = 10  # games of its own between an agent's updates
     rounds: Annotated[Count, Field(le=10_000)] | None = None  # in an iteration; `None` is 16 an agent, up to 1,000
-    hidden: Annotated[Width, Field(le=256)] = 10
-    log_games: bool = False
+    hidden: Annotated[Width, Field(le=256)] = 10  # the width of each agent's hidden layer
+    log_games: bool = False  # append every game to games.jsonl
 
     lr: Scheduled = 0.01
     momentum: Momentum | None = None
-    optimizer_eps: Positive | None = 1e-7
+    optimizer_eps: Positive | None = 1e-7  # keeps the optimiser from dividing by zero
     max_grad_norm: Positive | None = None
 
     def __post_init__(self) -> None:

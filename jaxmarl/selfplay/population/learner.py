@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import Learner, Mean, Policy, Records, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Mean, OpenPolicy, Policy, Records, StepCount
 from jaxmarl.options import InputError, unknown
 from jaxmarl.schedules import value_at
 from jaxmarl.selfplay.population import agents, tally
@@ -106,7 +106,13 @@ class _Population:
             log_probs = categorical.log_probabilities(logits.reshape(obs.mask.shape), obs.mask)
             return carry, categorical.sample(log_probs, action_key)
 
-        return Policy(lambda shape: (), act)
+        def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
+            rows = jnp.broadcast_to(merge_axes(obs.agents, 2), (len(pool), obs.active.size, obs.agents.shape[-1]))
+            logits = agents.logits(jax.tree.map(lambda leaf: jnp.asarray(leaf)[pool], shared.params), rows)
+            log_probs = categorical.log_probabilities(logits.reshape(-1, *obs.mask.shape), obs.mask)
+            return carry, Insight(jnp.exp(log_probs).mean(0))
+
+        return OpenPolicy.of(Policy(lambda shape: (), act), explain, players=2)
 
     def sample(self, shared: Shared, local: Any, key: Array) -> Games:
         return self._play(shared.params, merge_axes(self._tables(shared.round, key, 1), 2))[0]

@@ -18,5 +18,5 @@ algo:
 env: {name: tennis, max_steps: 3}
 steps: 2560
 log.every: 768
-eval: {every: 1024, episodes: 8, batch: 4}
+eval: {every: 1024, episodes: 8, batch: 4, replay: false}
 checkpoint.every: 1024

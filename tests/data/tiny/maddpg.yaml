@@ -17,5 +17,5 @@ algo:
 env: {name: mpe_adversary, max_steps: 6}
 steps: 640
 log.every: 192
-eval: {every: 256, episodes: 8, batch: 4}
+eval: {every: 256, episodes: 8, batch: 4, replay: false}
 checkpoint.every: 256

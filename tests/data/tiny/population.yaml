@@ -11,5 +11,5 @@ algo:
 env: {name: rps, noise_dim: 3}
 steps: 640
 log.every: 192
-eval: {every: 256, episodes: 8, batch: 4}
+eval: {every: 256, episodes: 8, batch: 4, replay: false}
 checkpoint.every: 256

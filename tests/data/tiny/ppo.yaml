@@ -18,5 +18,5 @@ env:
   levels: [{width: 500, height: 500, clusters: [[1, 50]]}]
 steps: 640
 log.every: 192
-eval: {every: 256, episodes: 8, batch: 4, opponents: random}
+eval: {every: 256, episodes: 8, batch: 4, opponents: random, replay: false}
 checkpoint.every: 256

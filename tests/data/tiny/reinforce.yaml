@@ -9,5 +9,5 @@ algo:
 env: {name: cartpole, max_steps: 20}
 steps: 640
 log.every: 192
-eval: {every: 256, episodes: 8, batch: 4}
+eval: {every: 256, episodes: 8, batch: 4, replay: false}
 checkpoint.every: 256

@@ -5,5 +5,5 @@ env: {name: higher, game: higher}
 steps: 640
 devices: 2
 log: {every: 96}
-eval: {every: 256, episodes: 32, batch: 16}
+eval: {every: 256, episodes: 32, batch: 16, replay: false}
 checkpoint: {every: 128}

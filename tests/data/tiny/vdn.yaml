@@ -16,5 +16,5 @@ algo:
 env: {name: smax_8m, allies: [marine, zergling], enemies: [zergling], max_steps: 6, normalize_state: true, start: smacv2}
 steps: 640
 log.every: 192
-eval: {every: 256, episodes: 8, batch: 4}
+eval: {every: 256, episodes: 8, batch: 4, replay: false}
 checkpoint.every: 256

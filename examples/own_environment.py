@@ -1,0 +1,54 @@
+"""A game of your own: python -m jaxmarl.train algo=ppo env=examples.own_environment:Meet env.cells=9 steps=2e5"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import jax
+import jax.numpy as jnp
+
+from jaxmarl import drawing
+from jaxmarl.envs import Environment, Observation, Spec, TimeStep, check
+
+
+@dataclass(frozen=True)
+class Meet(Environment):
+    """Two players walk along a line, and both pay for every step until they meet."""
+
+    cells: int = 7  # the length of the line
+    max_steps: int = 20  # after which a game is cut short
+
+    action_names = ("left", "stay", "right")
+
+    @cached_property
+    def spec(self):
+        observation = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
+        return Spec(team_of=(0, 0), units=(), actions=3, max_steps=self.max_steps, observation=observation)
+
+    def reset(self, key, params=None):
+        state = {"places": jax.random.choice(key, self.cells, (2,), replace=False), "time": jnp.int32(0)}
+        return state, self.observe(state)
+
+    def observe(self, state):
+        own = state["places"] / self.cells
+        seen = jnp.stack([own, own[::-1] - own], axis=-1)  # [players, features]
+        return Observation(seen, world=own[None], mask=jnp.ones((2, 3), bool), active=jnp.ones(2, bool))
+
+    def step(self, state, action, key):
+        places = jnp.clip(state["places"] + action - 1, 0, self.cells - 1)
+        state, met = {"places": places, "time": state["time"] + 1}, places[0] == places[1]
+        cut, info = ~met & (state["time"] >= self.max_steps), {"meet_rate": jnp.full(2, met, jnp.float32)}
+        return state, TimeStep(self.observe(state), jnp.full(2, -0.1, jnp.float32), met, cut, info)
+
+    def draw(self, state, commands=None):
+        """Optional. Without it, a replay shows the observations as bars."""
+        floor = [drawing.Thing([drawing.box(-0.45, -0.45, 0.45, 0.45, "#2c3648")], x) for x in range(self.cells)]
+        players = [
+            drawing.Thing([drawing.disc(0.3, colour)], x, unit=drawing.Unit(player, 0.3, f"Player {player}"))
+            for player, (x, colour) in enumerate(zip(state["places"], ("#4da3ff", "#4fd98b"), strict=True))
+        ]
+        return drawing.Picture((-0.5, -0.5, self.cells - 0.5, 0.5), floor + players, "Meet on one cell")
+
+
+if __name__ == "__main__":
+    check(Meet())
+    print("Meet keeps to the interface.")

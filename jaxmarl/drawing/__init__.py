@@ -1,0 +1,6 @@
+"""A game's picture as plain data, from which both the replay page and the frames are drawn. See docs/watching.md."""
+
+from jaxmarl.drawing.picture import Picture, Thing, Unit
+from jaxmarl.drawing.shapes import Shape, bar, box, disc, line, polygon, ring, text
+
+__all__ = ["Picture", "Shape", "Thing", "Unit", "bar", "box", "disc", "line", "polygon", "ring", "text"]

@@ -1,0 +1,113 @@
+"""gymnax's environments, for our learners: `env=gymnax:Pendulum-v1`."""
+
+import dataclasses
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action
+from jaxmarl.options import InputError, Text, number, options, unknown
+from jaxmarl.outside import blamed, require
+
+require("gymnax", "env=gymnax:")
+
+import gymnax  # noqa: E402
+from gymnax.environments import spaces  # noqa: E402
+
+__all__ = ["Gymnax"]
+
+
+class State(NamedTuple):
+    game: Any
+    features: Array  # not every game can observe its state again
+    time: Array  # int []
+
+
+@options
+class Gymnax(Environment):
+    """One player, who sees the observation flattened. Continuous actions run from -1 to 1, over each one's range."""
+
+    id: Text  # gymnax's name for it
+    params: Mapping[str, Any] | None = None  # changes to its `EnvParams`
+    args: Mapping[str, Any] | None = None  # for its constructor
+
+    def __post_init__(self) -> None:
+        _ = self._space  # so that a bad name or setting is refused at once
+
+    @cached_property
+    def spec(self) -> Spec:
+        observation = jax.eval_shape(lambda: self.reset(jax.random.key(0))[1])
+        return Spec((0,), (), self._actions, int(self._made[1].max_steps_in_episode), observation)
+
+    @property
+    def observation_layout(self) -> str:
+        return self.id.lower()
+
+    def reset(self, key: Array, params: Any = None) -> tuple[State, Observation]:
+        env, usual = self._made
+        seen, game = env.reset_env(key, usual)
+        # Many of its games start with Python numbers, or in other types than their steps give.
+        stepped = jax.eval_shape(lambda: env.step_env(key, game, self._space.sample(key), usual)[1])
+        game = jax.tree.map(lambda leaf, like: jnp.asarray(leaf, like.dtype).reshape(like.shape), game, stepped)
+        state = State(game, _flat(seen), jnp.int32(0))
+        return state, self.observe(state)
+
+    def observe(self, state: State) -> Observation:
+        seen = alone(state.features, self._actions)
+        return seen if isinstance(self._space, spaces.Discrete) else seen._replace(mask=None)
+
+    def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
+        (env, params), space = self._made, self._space
+        action = checked_action(action, self.spec.action.shape, "Give an array that holds the one player's action.")[0]
+        if self.spec.continuous:
+            action = space.low + (jnp.clip(action, -1, 1).reshape(space.shape) + 1) / 2 * (space.high - space.low)
+        seen, game, reward, over, _ = env.step_env(key, state.game, action, params)
+        game = jax.tree.map(lambda leaf, like: jnp.asarray(leaf, like.dtype).reshape(like.shape), game, state.game)
+        state, over = State(game, _flat(seen), state.time + 1), jnp.asarray(over, bool).reshape(())
+        cut = ~over & (state.time >= self.spec.max_steps)
+        return state, TimeStep(self.observe(state), _flat(reward), over, cut, {})
+
+    @cached_property
+    def _made(self) -> tuple[Any, Any]:
+        names = {name.lower(): name for name in gymnax.registered_envs}
+        if self.id.lower() not in names:
+            raise unknown("gymnax environment", self.id, gymnax.registered_envs)
+        # The constructor may make arrays, which must outlive whatever trace first asks for them.
+        with blamed(f"Making gymnax's {self.id} failed"), jax.ensure_compile_time_eval():
+            env, params = gymnax.make(names[self.id.lower()], **(self.args or {}))
+        changes, fields = self.params or {}, [field.name for field in dataclasses.fields(params)]
+        for name in changes.keys() - fields:
+            raise unknown("setting", name, fields, "env.params.")
+        return env, params.replace(
+            **{name: _like(getattr(params, name), name, value) for name, value in changes.items()}
+        )
+
+    @cached_property
+    def _space(self) -> Any:
+        with jax.ensure_compile_time_eval():
+            space = self._made[0].action_space(self._made[1])
+        is_bounded = isinstance(space, spaces.Box) and np.isfinite(np.subtract(space.high, space.low)).all()
+        if not (is_bounded or isinstance(space, spaces.Discrete)):
+            raise InputError(f"The actions of {self.id} are neither discrete nor a bounded box. Choose another game.")
+        return space
+
+    @property
+    def _actions(self) -> int:
+        return int(self._space.n if isinstance(self._space, spaces.Discrete) else np.prod(self._space.shape))
+
+
+def _like(usual: Any, name: str, value: Any) -> Any:
+    """YAML reads 1e3 as text."""
+    try:
+        return type(usual)(number(value)) if type(usual) in (int, float) else value
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"Bad value env.params.{name}={value}: expected a number.") from None
+
+
+def _flat(tree: Any) -> Array:
+    return jnp.concatenate([jnp.ravel(jnp.asarray(leaf, jnp.float32)) for leaf in jax.tree.leaves(tree)])

@@ -1,0 +1,57 @@
+"""Writing a recorded game to a file: a page, or an animation."""
+
+import io
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+
+from jaxmarl.drawing import raster
+from jaxmarl.options import InputError
+from jaxmarl.runs.folder import DRAFT
+from jaxmarl.runs.recording import Recording
+from jaxmarl.views import replay_page
+
+GIF_SIDE, GIF_FRAMES = 480, 200
+LAST_FRAME_SECONDS = 1.5
+
+
+def check_place(out: Path) -> None:
+    """So that no game is played in vain."""
+    if out.is_dir() or not out.parent.is_dir():
+        cause = "it is a folder" if out.is_dir() else f"there is no folder {out.parent}"
+        raise InputError(f"Cannot write {out}: {cause}. Choose another place.")
+
+
+def write(recording: Recording, out: Path) -> None:
+    encode: Callable[[Recording], bytes] = as_gif if out.suffix.lower() == ".gif" else replay_page.as_page
+    contents, draft = encode(recording), out.with_name(out.name + DRAFT)
+    try:
+        draft.write_bytes(contents)
+        draft.replace(out)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from None
+
+
+def as_gif(recording: Recording) -> bytes:
+    """At the page's usual speed. A long game skips steps, and keeps its last."""
+    game, moments = recording.game, recording.moments
+    rate = replay_page.steps_a_second(recording)
+    stride = max(math.ceil((len(moments) - 1) / (GIF_FRAMES - 1)), math.ceil(rate / 30))
+    pictures = [game.draw(moment.state, moment.commands) for moment in (*moments[:-1:stride], moments[-1])]
+    size = raster.snug_size(pictures[0], GIF_SIDE)
+    frames = [Image.fromarray(raster.pixels(picture, *size)) for picture in pictures]
+    # With one palette for all, a frame stores only the pixels that changed.
+    samples = frames[:: math.ceil(len(frames) / 8)]
+    sheet = Image.new("RGB", (size[0], size[1] * len(samples)))
+    for place, frame in enumerate(samples):
+        sheet.paste(frame, (0, place * size[1]))
+    palette = sheet.quantize(127, Image.Quantize.FASTOCTREE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    seconds, file = [stride / rate] * len(rest) + [LAST_FRAME_SECONDS], io.BytesIO()
+    first.save(
+        file, "GIF", save_all=True, append_images=rest, duration=[round(1000 * each) for each in seconds], loop=0
+    )
+    return file.getvalue()
