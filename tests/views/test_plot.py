@@ -102,7 +102,7 @@ def test_names_stay_text():
     ("arguments", "message"),
     [
         ([], "No run is given"),
-        (["b"], "b has no metrics.jsonl"),
+        (["b"], "b is not a run's folder: it has no metrics.jsonl"),
         (["a", "metrics=entropi"], "Did you mean 'entropy'"),
         (["a", "out=a.txt"], ".png, .pdf or .svg"),
         (["a", "out=nowhere/a.png"], "Cannot write"),
