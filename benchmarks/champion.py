@@ -1,4 +1,4 @@
-"""Make the champion from a run of configs/opponent/champion.yaml, or with no run, test the one that there is.
+"""Test the champion; and given a run of configs/opponent/champion.yaml, first make it from that.
 
 Exits with 1 unless it wins 70% of its games against the replicator and against the destroyer.
 """
@@ -13,22 +13,25 @@ import measuring
 
 import jaxmarl
 from jaxmarl.files import CONFIGS
-from jaxmarl.runs import archives, devices, display
+from jaxmarl.runs import archives, checkpoints, devices, display
 from jaxmarl.runs.requests import Request, evaluate
 from jaxmarl.runs.saved import Checkpoint
 from jaxmarl.selfplay.league.pool import Weights
 
 ARCHIVE = CONFIGS / "opponent/champion.npz"
-BOTS, WINS = ("replicator", "destroyer"), 0.7
+BOTS, WINS, HOUR = ("replicator", "destroyer"), 0.7, 3600
 
 
 def ship(run):
-    """Only the weights, with the usual arena and no league."""
+    """Only the weights, with the usual arena and no league. The notes keep the settings that trained it."""
     checkpoint = Checkpoint.find(run)
-    usual = replace(checkpoint.config, game=jaxmarl.make("arena"), algo=replace(checkpoint.config.algo, league=None))
+    trained, seconds = checkpoint.config, checkpoints.read_progress(checkpoint.path)["seconds"]["all"]
+    met = {trained.opponent, *(trained.algo.league.playing_scripts if trained.algo.league else ())}
+    if trained.run.seeds > 1 or seconds > HOUR or "destroyer" in met:
+        sys.exit("A champion is one seed, trained for at most an hour, and never against the destroyer.")
+    usual = replace(trained, game=jaxmarl.make("arena"), algo=replace(trained.algo, league=None))
     shared = checkpoint.shared(devices.mesh_of(devices.start(1)))
-    seconds = json.loads((run / "summary.json").read_text())["seconds"]
-    notes = {"config": usual.as_data(), "step": checkpoint.step, "seconds": seconds}
+    notes = {"config": usual.as_data(), "trained_with": trained.as_data(), "step": checkpoint.step, "seconds": seconds}
     archives.write(ARCHIVE, notes, {"weights": Weights(shared.params, shared.statistics)})
     print(f"{ARCHIVE.name}: {ARCHIVE.stat().st_size / 1e3:.0f} kB, from {checkpoint.step:,} steps in {seconds:.0f} s")
 
@@ -40,7 +43,6 @@ def main():
     arguments = parser.parse_args()
     if arguments.run:
         ship(arguments.run)
-        return 0
     _, results = evaluate(Request(run="champion", opponent=BOTS, episodes=512))
     print(display.describe(results))
     if arguments.out:

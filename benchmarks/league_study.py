@@ -27,7 +27,9 @@ def once(record, measure):
 
 
 def train(arm, folder):
-    return measuring.train([f"resume={folder}"] if folder.exists() else [*COMMON.split(), ARMS[arm]], folder)
+    settings = [f"resume={folder}"] if folder.exists() else [*COMMON.split(), ARMS[arm], f"run_dir={folder}"]
+    subprocess.run([sys.executable, "-m", "jaxmarl.train", *settings], check=True)
+    return json.loads((folder / "summary.json").read_text())
 
 
 def round_robin(folder, episodes):
@@ -44,7 +46,9 @@ def main():
     folder = arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
     results = {arm: once(folder / f"{arm}.json", lambda arm=arm: train(arm, folder / arm)) for arm in ARMS}
-    results["round_robin"] = once(folder / "round_robin.json", lambda: round_robin(folder, arguments.episodes))
+    results["round_robin"] = once(
+        folder / f"round_robin_{arguments.episodes}.json", lambda: round_robin(folder, arguments.episodes)
+    )
     (folder / "league_study.json").write_text(json.dumps(results) + "\n")
     print(display.describe_round_robin(results["round_robin"]))
     for arm in ARMS:
@@ -52,7 +56,7 @@ def main():
             [each["elo"] for name, each in results["round_robin"]["ratings"].items() if name.startswith(arm)]
         )
         low, high = intervals.student(elo)
-        minutes = results[arm]["wall_seconds"] / 60 / len(elo)
+        minutes = results[arm]["seconds"] / 60 / len(elo)
         print(f"{arm}: Elo {elo.mean():+.0f} ({low:+.0f} to {high:+.0f}) over its seeds, in {minutes:.1f} minutes each")
 
 

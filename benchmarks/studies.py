@@ -129,6 +129,8 @@ STUDIES = {
     "maddpg-reference": Study("algo=maddpg env=mpe_reference devices=1"),
     "ppo-cartpole": Study("algo=ppo env=cartpole devices=1", earns(475)),
     "ppo-acrobot": Study("algo=ppo env=acrobot devices=1", earns(-100), seeds=5),
+    "ppo-gymnax-cartpole": Study("algo=ppo env=gymnax:CartPole-v1 devices=1", earns(475)),
+    "ppo-gymnax-breakout": Study("algo=ppo env=gymnax:Breakout-MinAtar devices=1", earns(3)),
     "reinforce-cartpole": Study("algo=reinforce env=cartpole", earns(475) | within(60), timed=True, seeds=5),
     "reinforce-acrobot": Study("algo=reinforce env=acrobot", earns(-100) | within(180), timed=True, seeds=5),
     "reinforce-no-baseline": Study("algo=reinforce env=cartpole algo.baseline=false devices=1", earns(475)),

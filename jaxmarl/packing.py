@@ -23,20 +23,13 @@ def rows_at(tree: T, rows: Array) -> T:
     return jax.tree.map(lambda leaf: jnp.asarray(leaf).at[rows].get(mode="clip"), tree)
 
 
-def map_live(
-    function: Callable[[Any, Any, Array], T],
-    learned: Any,
-    data: Any,
-    live: Array,
-    chunks: int = 16,
-    most: int | None = None,
-) -> T:
+def map_live(function: Callable[[Any, Any, Array], T], learned: Any, data: Any, live: Array, chunks: int = 16) -> T:
     """`function(learned, data, rows)`, [len(rows), ...], for the rows where `live`, bool [R], and zeros elsewhere.
 
     Gradients reach `learned` but not `data`. `function` must not close over traced arrays. A chunk is one in
-    `chunks` of the R rows, and on a CPU at `most` so many.
+    `chunks` of the R rows.
     """
-    return _map_live(function, chunk_size(live.size, chunks, most), learned, data, live)
+    return _map_live(function, chunk_size(live.size, chunks), learned, data, live)
 
 
 def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: Any, chunks: int = 8) -> T:

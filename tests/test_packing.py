@@ -31,7 +31,7 @@ def test_packed_rows_give_the_values_and_gradients_of_masked_ones(live):
 @pytest.mark.parametrize("live", LIVE, ids=["none", "all", "some"])
 def test_packed_pools_give_the_values_and_gradients_of_masked_ones(live):
     live, data = live[:36].reshape(2, 3, 6), DATA[:36].copy()
-    data[7] = data[6]  # a tie for the maximum
+    data[7:12] = data[6]  # ties for the maximum, within chunks and across them
 
     def of_rows(weights, data, rows):
         return (layer(weights[rows[0] // 18], data, rows),) * 2

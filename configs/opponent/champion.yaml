@@ -13,7 +13,7 @@ algo:
   league: {mirror: 1, pool: 0, scripts: {replicator: 2}}
 env:
   name: arena
-  reward: {investment: 2, variety: 0.3} # without variety it never learns to use a second builder
+  reward: {investment: 2}
   max_drones: 12 # fewer slots train faster, and the policy plays with any number
   max_missiles: 8
 eval: {episodes: 0}

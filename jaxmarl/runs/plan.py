@@ -15,7 +15,7 @@ from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, trackers
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import SHIPPED, Evaluator, check_opponents, figure_names
-from jaxmarl.runs.saved import opponents_named
+from jaxmarl.runs.saved import Checkpoint, opponents_named
 from jaxmarl.runs.settings import Stopping
 
 MAX_ITERATIONS = 2**31 - 1
@@ -63,9 +63,11 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     settings = config.run
     trackers.check_installed(settings.log)
     league = getattr(config.algo, "league", None)
-    for name in SHIPPED.keys() & {config.opponent, *(league.scripts if league else ())}:
-        raise InputError(f"The {name} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
+    if met := sorted(SHIPPED.keys() & {config.opponent, *(league.scripts if league else ())}):
+        raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
     check_opponents(config.eval_opponents, config.eval_game)
+    for name in SHIPPED.keys() & config.eval_opponents:
+        Checkpoint.find(name).policy_in(config.eval_game)
     if SELF in config.eval_opponents:
         config.check_plays_either_side()
     if settings.eval.paired and (config.game.spec.teams == 1 or config.game.home_team is not None):

@@ -46,6 +46,10 @@ class Request:
             raise ValueError("a round robin has no opponent; list them all in players")
         if self.step and not self.run:
             raise ValueError("step picks a checkpoint of run; give that, or list FOLDER/checkpoints/STEP in players")
+        if self.run and is_shipped(self.run) and os.path.isdir(self.run):
+            raise ValueError(
+                f"{self.run} is also a policy that comes with the library; write run=./{self.run} for yours"
+            )
         if self.replay and not self.replay.lower().endswith((".html", ".htm", ".gif")):
             raise ValueError("replay should be a file name that ends in .html or .gif")
         if not self.episodes and (not self.replay or self.format == "json"):
@@ -118,14 +122,14 @@ def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
 def _entrants(request: Request) -> list[str]:
     names = [name for name in request.players or () if lower_case(name) != EVERY_CHECKPOINT]
     wants_all = len(names) < len(request.players or ())
-    if request.run is None or is_shipped(request.run):
+    path = Checkpoint.find(request.run, request.step).path if request.run else None
+    if path is None or is_shipped(str(request.run)):
         if wants_all:
             raise InputError(f"'{EVERY_CHECKPOINT}' stands for all those of a run's folder. Give it as run=.")
         return [request.run, *names] if request.run else names
-    path = Checkpoint.find(request.run, request.step).path
     if wants_all:
         return [*(str(path.with_name(str(step))) for step in checkpoints.steps_in(path.parent)), *names]
-    return [str(path) if request.step else request.run, *names]
+    return [str(path) if request.step else str(request.run), *names]
 
 
 def _venue(request: Request, names: list[str]) -> Environment:

@@ -71,8 +71,8 @@ def opponents_named(names: Sequence[str], trained: Config, game: Environment, me
 
 
 def is_shipped(name: str) -> bool:
-    """A folder of the user's that has the same name comes first."""
-    return lower_case(name) in SHIPPED and not os.path.isdir(name)
+    """As with scripts, the bare name is ours, and a folder that has it too is `./champion`."""
+    return lower_case(name) in SHIPPED
 
 
 def is_saved(name: str, game: Environment) -> bool:
@@ -88,8 +88,8 @@ class Checkpoint:
 
     @staticmethod
     def find(run: str | Path, step: int | None = None) -> "Checkpoint":
-        if is_shipped(str(run)):
-            return _Shipped.named(lower_case(str(run)), step)
+        if isinstance(run, str) and is_shipped(run):
+            return _Shipped.named(lower_case(run), step)
         path = user_path(run)
         if path.parent.name == "checkpoints" and path.name.isdecimal():
             if step not in (None, int(path.name)):
@@ -114,14 +114,14 @@ class Checkpoint:
         for learned, offered in zip_longest(self.config.game.action_names, game.action_names, fillvalue="missing"):
             if learned != offered:
                 raise InputError(
-                    f"{self._name} was trained with other actions: one that was '{learned}' is '{offered}' here. "
+                    f"{self.path} was trained with other actions: one that was '{learned}' is '{offered}' here. "
                     "Keep the actions as they were in training."
                 )
         moved = replace(self, config=replace(self.config, game=game))
         is_alike = game.observation_layout == self.config.game.observation_layout
         if game != self.config.game and not (is_alike and moved._learned_shapes == self._learned_shapes):
             raise InputError(
-                f"{self._name} was trained on other observations, or teams of other sizes. Keep them as in training."
+                f"{self.path} was trained on other observations, or teams of other sizes. Keep them as in training."
             )
         return moved.config.learner().policy
 
@@ -133,10 +133,6 @@ class Checkpoint:
     def shared(self, mesh: Mesh) -> Any:
         """[seeds, ...], on every device."""
         return checkpoints.restore(self.path, "shared", devices.placed(self._shapes, mesh, devices.SAME))
-
-    @property
-    def _name(self) -> str:
-        return str(self.path)
 
     @cached_property
     def _shapes(self) -> Any:
@@ -158,10 +154,15 @@ class _Shipped(Checkpoint):
             raise InputError(f"The {name} has no checkpoint at step={step}. Leave that out.")
         return _Shipped(config.check(notes["config"]), SHIPPED[name], notes["step"])
 
+    def policy_in(self, game: Environment) -> Callable[..., Any]:
+        try:
+            return super().policy_in(game)
+        except InputError:
+            raise InputError(
+                f"The {self.path.stem} plays only games that have the actions and the observations of "
+                f"env={self.config.env_name}. Choose another player."
+            ) from None
+
     def shared(self, mesh: Mesh) -> Any:
         shapes = Weights(self._shapes.params, self._shapes.statistics)
         return archives.read_trees(self.path, {"weights": shapes})["weights"]
-
-    @property
-    def _name(self) -> str:
-        return f"The {self.path.stem}"

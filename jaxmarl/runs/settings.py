@@ -44,7 +44,7 @@ class Logging:
 class Evaluation:
     every: Count = 1_000_000  # steps between evaluations
     episodes: Episodes = 512  # games against each opponent at the end; 0 turns evaluation off
-    batch: Annotated[Count, Field(le=16_384)] = 64  # games played at once; evaluations along the way play one batch
+    batch: Annotated[Count, Field(le=16_384)] = 64  # games in a batch; evaluations along the way play one
     # Who the policy is evaluated against; by default the game's own.
     opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None
     env: Mapping[str, Any] | None = None  # changes to the environment, for evaluation alone

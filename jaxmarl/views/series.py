@@ -120,7 +120,9 @@ def _folders(path: Path) -> Iterator[Path]:
     elif inside := sorted(found.parent for found in path.glob(f"*/{METRICS}")):
         yield from inside
     else:
-        raise InputError(f"{path} is not a run's folder: it has no {METRICS}. Give a run that has logged, or a folder of runs.")
+        raise InputError(
+            f"{path} is not a run's folder: it has no {METRICS}. Give a run that has logged, or a folder of runs."
+        )
 
 
 def _experiment(folder: Path) -> str:

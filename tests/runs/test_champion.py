@@ -24,11 +24,13 @@ def test_it_is_small_and_plays_the_usual_arena():
     ("command", "arguments", "message"),
     [
         (evaluate, ["run=champion", "step=5"], "The champion has no checkpoint at step=5"),
+        (evaluate, ["run=champion", "step=5", "players=[idle]"], "The champion has no checkpoint at step=5"),
+        (train, ["-m", "algo=ppo", "env=smax_3m", "eval.opponents=champion", "seed=0,1"], "The champion plays only"),
         (evaluate, ["run=champion", "players=[checkpoints,idle]"], "Give it as run="),
         (
             train,
             ["algo=ppo", "env=arena_tiny", "eval.opponents=champion"],
-            "The champion was trained with other actions",
+            "The champion plays only .* env=arena",
         ),
         (train, ["algo=ppo", "env=arena", "env.opponent=champion"], "for evaluation.*eval.opponents"),
         (train, ["algo=ppo", "env=arena", "algo.league.scripts=champion"], "for evaluation.*eval.opponents"),

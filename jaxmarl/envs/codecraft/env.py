@@ -122,7 +122,7 @@ class CodeCraft(Task, Environment):
         return after._replace(books=controls.keep_books(before, after, action, self.catalogue, self.actions, key))
 
     def _potential(self, state: State) -> Array:
-        potential = scoring.potential(state.drones, self.reward)
+        potential = scoring.potential(state.drones, self.reward, state.rules)
         if not self.reward.crystal_nearness:
             return potential
         nearness = scoring.crystal_nearness(state.drones, observation.minerals(state, self.observation)["rows"])

@@ -6,8 +6,10 @@ import jax.numpy as jnp
 from jax import Array
 from jax.scipy.special import entr
 
+from jaxmarl.arrays import take
 from jaxmarl.envs.codecraft.bodies import COST_PER_MODULE, body_of
 from jaxmarl.envs.codecraft.construction import WORK_PER_RESOURCE
+from jaxmarl.envs.codecraft.rules import Rules, price
 from jaxmarl.envs.codecraft.state import NONE, Books, Drones, State, opposing
 from jaxmarl.options import NonNegative, Positive, Real, options
 
@@ -41,17 +43,18 @@ def scores(drones: Drones) -> Array:
     return jnp.sum(jnp.where(drones.alive, worth, 0), axis=-1)
 
 
-def invested(drones: Drones) -> Array:
-    """float [2]: the resources in storage, and those that have gone into unfinished drones, at their base cost."""
-    work = sum(drones.energy) - jnp.where(drones.constructing, drones.work_left, 0)
-    held = jnp.where(drones.alive, drones.stock + work / WORK_PER_RESOURCE, 0)
-    return jnp.sum(held + jnp.where(drones.builder != NONE, COST_PER_MODULE * drones.modules.total, 0), axis=-1)
+def invested(drones: Drones, rules: Rules) -> Array:
+    """float [2]: the resources in storage, and those that have gone into unfinished drones."""
+    held = jnp.where(drones.alive, drones.stock + sum(drones.energy) / WORK_PER_RESOURCE, 0)
+    # A fractional price was rounded at random. Taking the lower, an order alone never earns anything.
+    spent = jnp.floor(price(drones.modules, rules)) - take(drones.work_left, drones.builder) / WORK_PER_RESOURCE
+    return jnp.sum(held + jnp.where(drones.builder != NONE, jnp.maximum(spent, 0), 0), axis=-1)
 
 
-def potential(drones: Drones, reward: Reward) -> Array:
+def potential(drones: Drones, reward: Reward, rules: Rules) -> Array:
     own = scores(drones)
     if reward.investment:
-        own += reward.investment * invested(drones)
+        own += reward.investment * invested(drones, rules)
     wiped_out = _eliminated_enemy(own)
     ours, theirs = jnp.minimum(own, reward.max_own_score or jnp.inf), opposing(own)
     lead = _lead(ours, jnp.minimum(theirs, reward.max_enemy_score or jnp.inf))

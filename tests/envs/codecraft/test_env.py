@@ -85,8 +85,11 @@ def test_time_ends_the_game_and_a_draw_is_no_win():
 
 def test_the_loss_penalty_is_for_elimination_alone():
     drones, terms = facing_off(900).drones, scoring.Reward(material=0, loss_penalty=3)
-    assert scoring.potential(drones, terms).tolist() == [0, 0]
-    assert scoring.potential(drones._replace(alive=drones.alive.at[1].set(False)), terms).tolist() == [0, -3]
+    assert scoring.potential(drones, terms, rules=None).tolist() == [0, 0]
+    assert scoring.potential(drones._replace(alive=drones.alive.at[1].set(False)), terms, rules=None).tolist() == [
+        0,
+        -3,
+    ]
 
 
 def test_capacities_are_counted_when_they_bind():

@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 
 import jaxmarl
-from jaxmarl.envs.codecraft import controls, observation, scoring, tiles
+from jaxmarl.envs.codecraft import construction, controls, observation, scoring, tiles
 from jaxmarl.envs.codecraft.actions import BUILD_BASIC, HARVEST, STAY
+from jaxmarl.envs.codecraft.bodies import modules_of
 from jaxmarl.envs.codecraft.controls import Controls
+from jaxmarl.envs.codecraft.orders import draw_luck
+from jaxmarl.envs.codecraft.rules import RuleOptions
 from jaxmarl.envs.codecraft.scoring import Reward
 from jaxmarl.envs.codecraft.state import Books, Bounds, Health
 
@@ -153,7 +156,7 @@ def test_a_second_type_of_build_earns_the_variety_bonus_and_each_step_its_penalt
     ],
 )
 def test_each_term_of_the_potential(terms, expected):
-    potential = scoring.potential(start()[0].drones, Reward(**{"material": 0} | terms))
+    potential = scoring.potential(start()[0].drones, Reward(**{"material": 0} | terms), start()[0].rules)
     assert potential.tolist() == pytest.approx(expected, abs=1e-4)
 
 
@@ -162,7 +165,20 @@ def test_resources_stay_invested_from_the_harvest_until_their_drone_is_finished(
     built = np.array([state.tally.drones_built[0] for state in states])
     harvested = np.array([50 - state.crystals.size[0] for state in states])
     assert (built[-1], states[20].drones.constructing[0, 0]) == (1, True)
-    assert [scoring.invested(state.drones)[0] for state in states] == pytest.approx(harvested - 5 * built, abs=1e-5)
+    invested = [scoring.invested(state.drones, state.rules)[0] for state in states]
+    assert invested == pytest.approx(harvested - 5 * built, abs=1e-5)
+
+
+@pytest.mark.parametrize("cost", [0.4, 1, 4])
+def test_ordering_a_drone_invests_nothing_at_any_price(cost):
+    state = start()[0]
+    state = state._replace(rules=RuleOptions(battery_cost=cost).arrays())
+    order = jax.tree.map(lambda count: jnp.full_like(state.drones.stock, count[0]), modules_of(["1m"]))
+    ordered = construction.start_builds(state, order, draw_luck(state, jax.random.key(0)))
+    assert ordered.drones.constructing.any()
+    assert (
+        scoring.invested(ordered.drones, state.rules).tolist() == scoring.invested(state.drones, state.rules).tolist()
+    )
 
 
 def test_the_terms_for_builders_and_crystals():
