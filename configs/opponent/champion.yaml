@@ -6,11 +6,15 @@ algo:
   games: 64
   minibatch: 512
   gae_lambda: 0.85
-  lr: {linear: [[0, 1.2e-3], [4e6, 6e-4], [25e6, 3e-5]]}
+  lr: {linear: [[0, 1.2e-3], [4e6, 6e-4], [25e6, 2e-5]]}
   entropy_slots: 1
-  entropy_coef: {linear: [0.006, 0.002]} # much less, and the drones stop exploring early on
+  # With much less entropy at first, the drones stop exploring.
+  entropy_coef: {linear: [[0, 0.006], [9e6, 0.0045], [14e6, 0.0015], [25e6, 0.0003]]}
   network: {agent_width: 48, heads: 4, allies: 3}
-  league: {mirror: 1, pool: 0, scripts: {replicator: 2}}
+  league:
+    mirror: {linear: [[0, 1], [9e6, 1], [12e6, 0.4]]}
+    pool: 0
+    scripts: {replicator: 2}
 env:
   name: arena
   reward: {investment: 2}
