@@ -25,7 +25,7 @@ __all__: list[str] = []
 
 
 def main(arguments: Sequence[str]) -> None:
-    settings = parse(arguments, text_keys=("run", "opponent", "players"), groups=("env",))
+    settings = parse(arguments, text_keys=("run", "opponent", "players", "replay"), groups=("env",))
     # Imported here, so that --help does not wait for JAX.
     from jaxmarl.runs.display import describe, describe_round_robin
     from jaxmarl.runs.requests import Request, evaluate, one_game, round_robin

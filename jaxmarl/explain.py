@@ -28,14 +28,20 @@ COLUMN = 44
 
 
 def main(arguments: Sequence[str]) -> None:
-    given = parse(arguments, text_keys=("run", "run_dir", "config", "log.wandb_project"), groups=("algo", "env"))
+    given = parse(
+        arguments, text_keys=("run", "resume", "run_dir", "config", "log.wandb_project"), groups=("algo", "env")
+    )
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import config
+    from jaxmarl.runs import config, plan
 
     if "run" in given and len(given) > 1:
         raise InputError("run= shows a run as it is. To see changes to it, give config= and its config.yaml.")
-    settings = config.check(RunFolder(str(given["run"])).read_config()) if "run" in given else config.compose(given)
-    settings.check_algorithm(devices=1)
+    if "resume" in given:
+        raise InputError(f"To see the settings of a run, write run={given['resume']}")
+    if "run" in given:
+        settings = config.check(RunFolder(str(given["run"])).read_config())
+    else:
+        plan.checked_learner(settings := config.compose(given), device_count=1)
     say("\n\n".join("\n".join(map(_line, section)) for section in sections(settings)))
 
 

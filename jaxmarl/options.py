@@ -105,7 +105,12 @@ def build_plain(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
         return cls()
     types = {field.name: field.type for field in dataclasses.fields(cls)}
     typed = {name: _as_number(value) if types[name] in (int, "int") else value for name, value in values.items()}
-    return build(cls, typed, prefix)
+    try:
+        return build(cls, typed, prefix)
+    except pydantic.PydanticSchemaGenerationError:
+        raise InputError(
+            f"The fields of {cls.__name__} are saved as settings, so make them numbers, text or tuples, and not arrays."
+        ) from None
 
 
 def as_data(settings: Any) -> dict[str, Any]:
@@ -138,7 +143,7 @@ def _explain(cls: type, problem: Mapping[str, Any], prefix: str, also_valid: tup
         return str(unknown("setting", path[-1], [*_keys_at(cls, path[:-1]), *also_valid * (len(path) == 1)], parent))
     if problem["type"] == "missing":
         return f"{key} is missing. Give it a value."
-    reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    reason = problem["msg"].removeprefix("Value error, ").rstrip(".").replace("Input should", "it should")
     if problem["type"] == "dataclass_type":
         reason = f"it is a group of settings ({', '.join(_keys_at(cls, path))})"
     if not path or isinstance(problem["input"], Mapping):

@@ -31,6 +31,10 @@ def names_a_class(name: str) -> bool:
 def class_named(name: str, base: type[T]) -> type[T]:
     """Imports its module. Nothing in it is called unless it is a subclass of `base`."""
     path, _, attribute = (part.strip() for part in name.rpartition(":"))
+    if not path and re.fullmatch(r"[\w.]+\.\w+", attribute) and not attribute.endswith(".py"):
+        raise InputError(f"Cannot read '{name}'. Put a colon before the class: {':'.join(attribute.rsplit('.', 1))}")
+    if path.lower() in ("gym", "gymnasium"):
+        raise InputError(f"Gymnasium's games cannot be compiled. For gymnax's copy of one, write gymnax:{attribute}")
     if not re.fullmatch(r"\w+(\.\w+)*", path) or path.endswith(".py") or not attribute.isidentifier():
         meant = re.sub(r"[/\\]+", ".", path.removesuffix(".py")).strip(".") or "my_package.module"
         raise InputError(

@@ -97,8 +97,11 @@ def _train(overrides: dict[str, Any]) -> None:
     if summary["eval"] and plan.config.run.eval.replay and (game := run.one_game()):
         from jaxmarl.views import replays
 
-        replays.write(game, run.folder.path / REPLAY)
-        say(f"To watch a game, open {run.folder.path / REPLAY}")
+        try:
+            replays.write(game, run.folder.path / REPLAY)
+            say(f"To watch a game, open {run.folder.path / REPLAY}")
+        except InputError as error:  # the run itself is whole
+            say(f"There is no replay. {error}")
     _suggest(summary["status"], run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
 
 

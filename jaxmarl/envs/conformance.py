@@ -1,5 +1,7 @@
 """One check that an environment keeps the promises of the interface."""
 
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import jax
@@ -7,16 +9,35 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl.drawing import Picture, raster
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, any_action
 from jaxmarl.options import InputError
 from jaxmarl.outside import blamed
 
+MAX_STEPS = 10_000  # of each game that is played
+
 
 def check(env: Environment, games: int = 4, seed: int = 0) -> None:
     """Play random games under `jit` and `vmap`, and raise an `InputError` that lists what is wrong with `env`."""
-    with blamed(f"{type(env).__name__} must run under jit and vmap, and failed"):
-        problems = _type_problems(env) or _shape_problems(env)
-        problems = problems or _play_problems(env, jax.random.split(jax.random.key(seed), games))
+    check_shapes(env)
+    keys = jax.random.split(jax.random.key(seed), games)
+    with _tracing(env):
+        problems, state = _play_problems(env, keys)
+    with blamed(f"Drawing {type(env).__name__} failed"):
+        _refuse(env, problems or _drawing_problems(env, state))
+
+
+def check_shapes(env: Environment) -> None:
+    """The part of `check` that computes nothing."""
+    with _tracing(env):
+        _refuse(env, _type_problems(env) or _shape_problems(env))
+
+
+def _tracing(env: Environment) -> AbstractContextManager[None]:
+    return blamed(f"{type(env).__name__} must run under jit and vmap, and failed")
+
+
+def _refuse(env: Environment, problems: list[str]) -> None:
     if problems:
         raise InputError(f"{type(env).__name__} does not keep to the interface: {'; '.join(problems)}.")
 
@@ -45,6 +66,9 @@ def _shape_problems(env: Environment) -> list[str]:
     real_sizes = (spec.real_actions, spec.real_features)
     flag = jax.ShapeDtypeStruct((), bool)
     promises = {
+        "spec.team_of must number one or two teams from 0": set(spec.team_of) in ({0}, {0, 1}),
+        "spec.max_steps must be at least 1": spec.max_steps >= 1,
+        "action_names must have a name for each action": len(env.action_names) == spec.actions,
         "step must keep the shapes and types of the state": _alike(state, next_state),
         "reset must give the observation that the spec declares": _alike(obs, spec.observation),
         "step must give the observation that the spec declares": _alike(timestep.obs, spec.observation),
@@ -55,36 +79,53 @@ def _shape_problems(env: Environment) -> list[str]:
         "obs.active must be bool [P, *U]": _alike(obs.active, jax.ShapeDtypeStruct(slots, bool)),
         "reward must be float32 [P]": _alike(timestep.reward, per_player),
         "terminated and truncated must be bool []": _alike((timestep.terminated, timestep.truncated), (flag, flag)),
-        "each info must be float32 [P]": all(_alike(value, per_player) for value in timestep.info.values()),
+        "info must be a dictionary of float32 [P]": isinstance(timestep.info, Mapping)
+        and all(_alike(value, per_player) for value in timestep.info.values()),
     }
     return [promise for promise, kept in promises.items() if not kept]
 
 
-def _play_problems(env: Environment, keys: Array) -> list[str]:
+def _play_problems(env: Environment, keys: Array) -> tuple[list[str], Any]:
+    """And one game's first state."""
+
     def advance(carry: tuple[Any, Observation, Array], key: Array) -> tuple[Any, dict[str, Array]]:
         state, obs, over = carry
         action_key, step_key = jax.random.split(key)
-        state, timestep = env.step(state, any_action(env.spec, obs, action_key), step_key)
-        kept = {promise: kept | over for promise, kept in _step_promises(env, state, timestep).items()}
-        return (state, timestep.obs, over | timestep.ended), kept
+        after, timestep = env.step(state, any_action(env.spec, obs, action_key), step_key)
+        kept = {promise: kept | over for promise, kept in _step_promises(env, after, timestep).items()}
+        return (after, timestep.obs, over | timestep.ended), kept
 
-    def play(key: Array) -> dict[str, Array]:
-        keys = jax.random.split(key, env.spec.max_steps + 1)
-        (_, _, over), kept = jax.lax.scan(advance, (*env.reset(keys[0]), jnp.array(False)), keys[1:])
-        return kept | {"every game must end within spec.max_steps": over}
+    def play(key: Array) -> tuple[dict[str, Array], Any]:
+        keys = jax.random.split(key, min(env.spec.max_steps, MAX_STEPS) + 1)
+        start, obs = env.reset(keys[0])
+        (_, _, over), kept = jax.lax.scan(advance, (start, obs, jnp.array(False)), keys[1:])
+        return kept | {
+            "the first observation must be finite": _everywhere(jnp.isfinite, obs),
+            "every slot must start with a legal action": _everywhere(lambda mask: mask.any(-1), obs.mask),
+            "every game must end within spec.max_steps": over | (env.spec.max_steps > MAX_STEPS),
+        }, start
 
-    return [promise for promise, kept in jax.jit(jax.vmap(play))(keys).items() if not np.all(kept)]
+    promises, starts = jax.device_get(jax.jit(jax.vmap(play))(keys))
+    return [promise for promise, kept in promises.items() if not np.all(kept)], jax.tree.map(lambda x: x[0], starts)
 
 
 def _step_promises(env: Environment, state: Any, timestep: TimeStep) -> dict[str, Array]:
-    def everywhere(test: Any, *trees: Any) -> Array:
-        return jnp.array([jnp.all(leaf) for leaf in jax.tree.leaves(jax.tree.map(test, *trees))], bool).all()
-
     return {
-        "observations, rewards and info must be finite": everywhere(jnp.isfinite, timestep),
-        "every slot must have a legal action": everywhere(lambda mask: mask.any(-1), timestep.obs.mask),
-        "observe(state) must equal the observation of step": everywhere(jnp.isclose, env.observe(state), timestep.obs),
+        "observations, rewards and info must be finite": _everywhere(jnp.isfinite, timestep),
+        "every slot must have a legal action": _everywhere(lambda mask: mask.any(-1), timestep.obs.mask),
+        "observe(state) must equal the observation of step": _everywhere(jnp.isclose, env.observe(state), timestep.obs),
     }
+
+
+def _drawing_problems(env: Environment, state: Any) -> list[str]:
+    if not isinstance(picture := env.draw(state, None), Picture):
+        return ["draw must return a Picture"]
+    raster.pixels(picture, *raster.snug_size(picture, 256))
+    return []
+
+
+def _everywhere(test: Any, *trees: Any) -> Array:
+    return jnp.array([jnp.all(leaf) for leaf in jax.tree.leaves(jax.tree.map(test, *trees))], bool).all()
 
 
 def _alike(a: Any, b: Any) -> bool:

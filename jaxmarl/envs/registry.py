@@ -3,12 +3,15 @@
 A name with a colon is a game from outside: a class, as `my_package.module:MyEnv`, or `gymnax:Pendulum-v1`.
 """
 
+import re
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 from jaxmarl.envs.classic import Acrobot, CartPole, MountainCar
 from jaxmarl.envs.codecraft import CodeCraft
+from jaxmarl.envs.conformance import check_shapes
 from jaxmarl.envs.interface import Environment
 from jaxmarl.envs.lightkey import LightKey
 from jaxmarl.envs.matrix import MatrixGame
@@ -37,6 +40,7 @@ ADAPTERS = {"gymnax": "jaxmarl.interop.gymnax:Gymnax"}  # imported only when the
 # For a file that names only its game, and for one that does not even do that.
 DEFAULT_BASES = {"codecraft": "arena", "matrix": "rps", "mpe": "mpe_spread", "smax": "smax_3m"}
 TELLTALES = {"allies": "smax", "enemies": "smax", "payoff": "matrix", "payoffs": "matrix"}
+RESERVED = ("base", "game", "name", "opponent")  # keys beside a game's own settings
 SELF = "self"  # the opponent that is the policy itself
 
 
@@ -75,6 +79,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
     if base == "matrix":
         raise InputError("A matrix game needs its table. Use env=rps, or give a YAML file with a payoff as env=.")
+    if re.fullmatch(r"[\w.]+\.[A-Z]\w*", base):
+        raise InputError(f"Unknown environment '{base}'. For a class, write {':'.join(base.rsplit('.', 1))}")
     if base not in names_in(SCENARIOS):
         raise unknown("environment", base, names_in(SCENARIOS))
     return base, changes
@@ -83,7 +89,7 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
 def tidied(name: Any) -> str:
     """Our names are read in any case, but paths and classes keep theirs."""
     name = str(name).strip()
-    return name if is_yaml_path(name) or names_a_class(name) else name.lower()
+    return name if "." in name or names_a_class(name) else name.lower()
 
 
 def scenario(name: str) -> dict[str, Any]:
@@ -102,8 +108,12 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     if not names_a_class(path := ADAPTERS.get(game, game)):
         raise unknown("game", game, GAMES)
     cls = class_named(path, Environment)  # type: ignore[type-abstract]
+    for name in (field.name for field in (fields(cls) if is_dataclass(cls) else ()) if field.name in RESERVED):
+        raise InputError(f"{game} has a field called {name}, but env.{name} is the library's own setting. Rename it.")
     with blamed(f"Making {game} failed"):
-        return build_plain(cls, cls.written_out(options, prefix), prefix)
+        env = build_plain(cls, cls.written_out(options, prefix), prefix)
+    check_shapes(env)
+    return env
 
 
 def game_of(env: Environment) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jaxmarl.arrays import select
-from jaxmarl.envs import Environment, Observation, TimeStep, Versus, registry
+from jaxmarl.envs import Observation, TimeStep, Versus, registry
 from jaxmarl.files import SCENARIOS, names_in
 from jaxmarl.options import InputError
 from jaxmarl.outside import require
@@ -30,7 +30,10 @@ MAX_GAMES = 2**20
 class _Team:
     """One team as one agent, which earns its players' mean reward. A team of one has no axis of players."""
 
-    def __init__(self, game: Environment):
+    def __init__(self, env: hosting.Named, render_mode: str | None, options: dict[str, Any]):
+        game = hosting.game_for(env, render_mode, options)
+        if game.spec.teams > 1 and options.get("opponent") is not None:
+            raise InputError("Gymnasium's agent is one team. For self-play, use jaxmarl.interop.pettingzoo.")
         usual = "random" if game.default_opponent == registry.SELF else game.default_opponent
         self.game = game if game.spec.teams == 1 else Versus(game, usual)
         spec = self.game.spec
@@ -56,13 +59,13 @@ class Env(gymnasium.Env):
     metadata = hosting.METADATA
 
     def __init__(self, env: hosting.Named, render_mode: str | None = None, **options: Any):
-        self._team, self.render_mode = _Team(hosting.game_for(env, render_mode, options)), render_mode
+        self._team, self.render_mode = _Team(env, render_mode, options), render_mode
         self.game, self._host = self._team.game, hosting.Host(self._team.game)
         self.observation_space, self.action_space = self._team.observation_space, self._team.action_space
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         _refuse(options)
-        super().reset(seed=seed)
+        super().reset(seed=_plain(seed))
         return self._shown(self._host.reset(self.np_random), {})
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -89,7 +92,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
     def __init__(self, env: hosting.Named, num_envs: int = 1, render_mode: str | None = None, **options: Any):
         if not 1 <= num_envs <= MAX_GAMES:
             raise InputError(f"num_envs={num_envs} is refused. Ask for 1 to {MAX_GAMES:,} games.")
-        self._team = team = _Team(hosting.game_for(env, render_mode, options))
+        self._team = team = _Team(env, render_mode, options)
         self.game, self.num_envs, self.render_mode, self._games = team.game, num_envs, render_mode, None
         self.single_observation_space, self.single_action_space = team.observation_space, team.action_space
         self.observation_space = batch_space(team.observation_space, num_envs)
@@ -98,9 +101,7 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         _refuse(options)
-        if not isinstance(seed, int | None):
-            raise InputError("One seed draws all the games. Give a whole number.")
-        super().reset(seed=seed)
+        super().reset(seed=_plain(seed))
         self._games, shown = self._start(hosting.key_from(self.np_random))
         return self._on_host(*jax.device_get(shown))
 
@@ -142,7 +143,14 @@ class VectorEnv(gymnasium.vector.VectorEnv):
 
     def _on_host(self, seen: Any, info: dict[str, np.ndarray]) -> tuple[Any, dict[str, Any]]:
         # Gymnasium marks which games have each entry.
-        return spaces.plain(seen), info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        marks = {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        return spaces.plain(seen), {name: np.array(values) for name, values in info.items()} | marks
+
+
+def _plain(seed: Any) -> int | None:
+    if not isinstance(seed, int | np.integer | None):
+        raise InputError("One seed draws all the games. Give a whole number.")
+    return None if seed is None else int(seed)
 
 
 def _refuse(options: Any) -> None:

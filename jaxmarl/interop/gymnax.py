@@ -21,6 +21,8 @@ from gymnax.environments import spaces  # noqa: E402
 
 __all__ = ["Gymnax"]
 
+MAX_STEPS = 10**6
+
 
 class State(NamedTuple):
     game: Any
@@ -104,9 +106,13 @@ class Gymnax(Environment):
 def _like(usual: Any, name: str, value: Any) -> Any:
     """YAML reads 1e3 as text."""
     try:
-        return type(usual)(number(value)) if type(usual) in (int, float) else value
+        value = float(number(value)) if type(usual) in (int, float) else value
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"Bad value env.params.{name}={value}: expected a number.") from None
+    if name == "max_steps_in_episode" and not (float(value).is_integer() and 1 <= value <= MAX_STEPS):
+        raise InputError(f"Bad value env.params.{name}={value:g}: give a whole number from 1 to {MAX_STEPS:,}.")
+    # Some of its real numbers have whole defaults.
+    return int(value) if type(usual) is int and value.is_integer() else value
 
 
 def _flat(tree: Any) -> Array:

@@ -51,6 +51,11 @@ def as_mask(legal: np.ndarray, sizes: np.ndarray) -> Any:
 def checked(action: Any, space: Space, whose: str) -> np.ndarray:
     """Continuous actions may lie out of bounds, because the games clip them."""
     action = np.asarray(action)
-    if action.shape != space.shape or not (isinstance(space, spaces.Box) or space.contains(action.astype(space.dtype))):
+    fits = action.shape == space.shape and action.dtype.kind in "biuf" and not np.isnan(action).any()
+    if fits and not isinstance(space, spaces.Box):
+        fits = bool(np.isfinite(action).all() and (action % 1 == 0).all()) and space.contains(
+            action.astype(space.dtype)
+        )
+    if not fits:
         raise InputError(f"{whose} action is {action.tolist()!r:.60}, which is not in {space}.")
     return action

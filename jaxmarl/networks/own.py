@@ -42,7 +42,10 @@ def check_outputs(
         raise InputError(
             f"{name} has variables that are not params ({others[0]}). Use layers without them, such as LayerNorm."
         )
-    found = [leaf.shape for leaf in jax.tree.leaves(outputs)]
+    arrays = outputs if len(shapes) > 1 and isinstance(outputs, tuple) else [outputs]
+    if not all(hasattr(each, "shape") for each in arrays):
+        raise InputError(f"{name} should {promise}, but it gave a {type(outputs).__name__}.")
+    found = [leaf.shape for leaf in arrays]
     if list(map(len, found)) != list(map(len, shapes)) or any(
         size not in (None, real) for pair in zip(shapes, found, strict=True) for size, real in zip(*pair, strict=True)
     ):

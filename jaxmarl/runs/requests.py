@@ -68,14 +68,20 @@ def evaluate(request: Request) -> tuple[int, Results]:
 
 def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_: None) -> dict[str, Any]:
     game, players, mesh = _field(request)
+    _check_round_robin(game, players)
     return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, Evaluation.batch, played)
 
 
 def one_game(request: Request) -> Recording:
-    """Of the run's first seed against its first opponent, or between the first two `players`."""
+    """Of the run's first seed against its first opponent, or between the first two `players`; one plays itself."""
     if request.players:
         game, players, _ = _field(request)
-        return recording.record(game, list(players.items())[:2], request.seed or 0)
+        if game.spec.teams == 1 and len(players) > 1:
+            raise InputError("This game has one team. List one player.")
+        if request.episodes:
+            _check_round_robin(game, players)
+        sides = list(players.items())
+        return recording.record(game, (sides * 2)[: game.spec.teams], request.seed or 0)
     checkpoint, game, against, mesh = _fixture(request)
     check_opponents([each for each in against.values() if isinstance(each, str)], game)
     seed, own = checkpoint.config.run.seed, Rival(checkpoint.policy_in(game), checkpoint.shared(mesh))
@@ -85,7 +91,7 @@ def one_game(request: Request) -> Recording:
 def _fixture(request: Request) -> tuple[Checkpoint, Environment, dict[str, Opponent], Mesh]:
     """The run, the game that it is to play, and its opponents."""
     if request.run is None:
-        raise InputError("run is missing. Give it a value, or list players for a round robin.")
+        raise InputError("run is missing. Give it a value, or list players, such as players=[random].")
     for key in {"name", "opponent"} & set(request.env or {}):
         raise InputError(
             f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
@@ -100,8 +106,6 @@ def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
     """The game that the request names, or else that of the first saved player; and the `players`."""
     mesh, names = devices.mesh_of(devices.start(request.devices)), _entrants(request)
     game = _venue(request, names)
-    if game.spec.teams != 2:
-        raise InputError("A round robin needs a game with two teams. Leave out players=.")
     players: dict[str, Player] = {}
     for name in names:
         if is_saved(name, game):
@@ -112,11 +116,18 @@ def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
             raise InputError(f"'{name}' is not one player. Put a list in brackets: players=[{name}]")
         else:
             raise unknown("player", name, [*game.scripts, *SHIPPED])
+    return game, players, mesh
+
+
+def _check_round_robin(game: Environment, players: Mapping[str, Player]) -> None:
+    if game.spec.teams != 2:
+        raise InputError(
+            "A round robin needs a game with two teams. Leave out players=, or only watch with episodes=0."
+        )
     if not 2 <= len(players) <= MAX_PLAYERS:
         raise InputError(
             f"A round robin takes 2 to {MAX_PLAYERS} different players, not {len(players)}. Change players=."
         )
-    return game, players, mesh
 
 
 def _entrants(request: Request) -> list[str]:

@@ -1,7 +1,9 @@
 """Writing a recorded game to a file: a page, or an animation."""
 
+import contextlib
 import io
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from PIL import Image
 
 from jaxmarl.drawing import raster
 from jaxmarl.options import InputError
+from jaxmarl.outside import blamed
 from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.recording import Recording
 from jaxmarl.views import replay_page
@@ -19,19 +22,21 @@ LAST_FRAME_SECONDS = 1.5
 
 def check_place(out: Path) -> None:
     """So that no game is played in vain."""
-    if out.is_dir() or not out.parent.is_dir():
-        cause = "it is a folder" if out.is_dir() else f"there is no folder {out.parent}"
+    if os.path.isdir(out) or not os.path.isdir(out.parent):
+        cause = "it is a folder" if os.path.isdir(out) else f"there is no folder {out.parent}"
         raise InputError(f"Cannot write {out}: {cause}. Choose another place.")
 
 
 def write(recording: Recording, out: Path) -> None:
     encode: Callable[[Recording], bytes] = as_gif if out.suffix.lower() == ".gif" else replay_page.as_page
-    contents, draft = encode(recording), out.with_name(out.name + DRAFT)
+    with blamed(f"Drawing {type(recording.game).__name__} failed"):
+        contents, draft = encode(recording), out.with_name(out.name + DRAFT)
     try:
         draft.write_bytes(contents)
         draft.replace(out)
     except OSError as error:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
         raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from None
 
 

@@ -65,7 +65,7 @@ def test_seeds_decide_the_games():
 
 def test_the_vector_restarts_each_game_on_the_step_after_its_end():
     many, ended, lengths = VectorEnv("cartpole", 16), np.zeros(16, bool), np.zeros(16)
-    assert len(np.unique(many.reset(seed=0)[0], axis=0)) == 16
+    assert len(np.unique(many.reset(seed=np.int64(0))[0], axis=0)) == 16
     for _ in range(30):
         seen, reward, terminated, truncated, _ = many.step(np.ones(16, int))
         assert (reward == ~ended).all()
@@ -83,6 +83,9 @@ def test_mistakes_are_named():
     parallel.reset()
     mistakes = {
         "not in Discrete": lambda: env.step(2),
+        "is 0.9, which": lambda: env.step(0.9),
+        "is 'left', which": lambda: env.step("left"),
+        "For self-play": lambda: Env("rps", opponent="self"),
         "player_1 has no action": lambda: parallel.step({"player_0": 0}),
         "no render_mode 'human'": lambda: Env("cartpole", render_mode="human"),
         "takes no options": lambda: env.reset(options={"low": 0}),

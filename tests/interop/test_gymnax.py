@@ -32,6 +32,12 @@ def test_misspellings_get_the_nearest_name():
         jaxmarl.make("gymnax:CartPole-v1", params={"gravty": 1})
 
 
+@pytest.mark.parametrize("limit", [0, 2.7, "1e9"])
+def test_the_time_limit_is_a_whole_number_within_bounds(limit):
+    with pytest.raises(InputError, match="a whole number from 1 to 1,000,000"):
+        jaxmarl.make("gymnax:CartPole-v1", params={"max_steps_in_episode": limit})
+
+
 @pytest.mark.slow
 def test_ppo_learns_one_and_the_run_loads():
     train.main(["algo=ppo", "env=gymnax:Catch-bsuite", "steps=2e5", "devices=1", "run_dir=a"])

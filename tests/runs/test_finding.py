@@ -66,6 +66,11 @@ def test_explain_shows_the_recipe_the_changes_and_a_runs_settings(capsys):
     assert 'algo.mixer: "iql"' in capsys.readouterr().out
 
 
+def test_explain_refuses_what_train_would():
+    with pytest.raises(InputError, match="Unknown opponent 'nobody'"):
+        explain.main(["algo=ppo", "env=rps", "eval.opponents=[nobody]"])
+
+
 @pytest.mark.parametrize(
     "command",
     [

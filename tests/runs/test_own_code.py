@@ -14,8 +14,8 @@ from jaxmarl.runs.config import compose
 
 MEET, GATED, FLEET = "examples.own_environment:Meet", "examples.own_network:Gated", "examples.own_network:Fleet"
 FAULTS = """
-import flax.linen as nn
-import jax.numpy as jnp
+from dataclasses import dataclass
+import flax.linen as nn, jax, jax.numpy as jnp
 from examples.own_environment import Meet
 
 class Branches(Meet):
@@ -32,6 +32,39 @@ class OneReward(Meet):
     def step(self, state, action, key):
         state, timestep = super().step(state, action, key)
         return state, timestep._replace(reward=timestep.reward.sum())
+
+class BranchesAtFirst(Meet):
+    def reset(self, key, params=None):
+        return super().reset(key) if jax.random.bernoulli(key) else None
+
+class StartsUnknown(Meet):
+    def reset(self, key, params=None):
+        state, obs = super().reset(key)
+        return state, obs._replace(agents=obs.agents * jnp.nan)
+
+class NoInfo(Meet):
+    def step(self, state, action, key):
+        state, timestep = super().step(state, action, key)
+        return state, timestep._replace(info=None)
+
+class FewNames(Meet):
+    action_names = ("go",)
+
+class DrawsBadly(Meet):
+    def draw(self, state, commands=None):
+        return {}["picture"]
+
+@dataclass(frozen=True)
+class HasOpponent(Meet):
+    opponent: int = 1
+
+@dataclass(frozen=True)
+class HasArray(Meet):
+    walls: jax.Array = None
+
+class Labels(nn.Module):
+    def __call__(self, x):
+        return {"features": x}
 
 class Flattens(nn.Module):
     def __call__(self, x):
@@ -103,6 +136,17 @@ def test_a_file_may_name_the_class_and_a_recipes_network_gives_way():
         (["env=faults:Branches"], r"faults.py, line 8, with TracerBoolConversionError"),
         (["env=faults:Gymlike"], "step must return a state and a TimeStep"),
         (["env=faults:OneReward"], r"reward must be float32 \[P\]"),
+        (["env=faults:BranchesAtFirst"], r"faults.py, line \d+, with TracerBoolConversionError"),
+        (["env=faults:StartsUnknown"], "the first observation must be finite"),
+        (["env=faults:NoInfo"], "info must be a dictionary"),
+        (["env=faults:FewNames"], "a name for each action"),
+        (["env=faults:DrawsBadly"], r"Drawing DrawsBadly failed at .*faults.py, line \d+, with KeyError"),
+        (["env=faults:HasOpponent"], "field called opponent"),
+        (["env=faults:HasArray"], "and not arrays"),
+        (["env=faults.Branches"], "write faults:Branches"),
+        (["env=gym:CartPole-v1"], "write gymnax:CartPole-v1"),
+        (["env=cartpole", "algo.module=faults.Labels"], "faults:Labels"),
+        (["env=cartpole", "algo.module=faults:Labels"], "gave a dict"),
         ([f"env={MEET}", "env.cels=3"], "Did you mean 'env.cells'"),
         ([f"env={MEET}", "env.cells=many"], "Bad value env.cells=many"),
         (["env=cartpole", "algo.module=faults:Flattens"], r"for 3 rows it gave \(12,\)"),

@@ -131,9 +131,16 @@ def test_two_scripts_can_be_watched_each_in_its_own_seat():
     ]
 
 
+@pytest.mark.parametrize(("env", "teams"), [("rps", 2), ("cartpole", 1)])
+def test_one_script_plays_every_team(env, teams):
+    evaluate.main([f"env={env}", "players=[random]", "replay=a,b.html", "episodes=0"])
+    assert [team["name"] for team in data_in("a,b.html")["teams"]] == ["random"] * teams
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
+        ([f"replay={'x' * 300}.html", "episodes=0"], "Cannot write .* too long"),
         (["replay=game.mp4"], "ends in .html or .gif"),
         (["replay=missing/game.html"], "there is no folder missing"),
         (["episodes=0"], "only a replay"),
