@@ -48,7 +48,7 @@ def entities(state: State, features: Features) -> tuple[dict[str, Any], dict[str
     rows = _table(*columns.values())
 
     def changed(rows: Array, **values: Any) -> Array:
-        for name in values.keys() & columns.keys():
+        for name in sorted(values.keys() & columns.keys()):  # or each process would compile another program
             is_column = jnp.arange(len(columns)) == list(columns).index(name)
             rows = jnp.where(is_column, jnp.asarray(values[name], jnp.float32)[..., None], rows)
         return rows
