@@ -15,15 +15,15 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
-from jaxmarl.arrays import device_count, merge_axes, total_over_devices
+from jaxmarl.arrays import device_count, merge_axes, padded, total_over_devices
 from jaxmarl.networks import layers, moments, norms, units
 from jaxmarl.networks.entity_sizes import DRONES, EntitySizes
 from jaxmarl.networks.layers import Weights
 from jaxmarl.networks.neighbours import Scene
 from jaxmarl.networks.pooling import Pooled, map_and_pool, pool
-from jaxmarl.packing import rows_at
+from jaxmarl.packing import map_live, rows_at
 
 Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
@@ -74,11 +74,16 @@ class EntityNetwork(nn.Module):
         rows, live = merge_axes(agents["allies"]["rows"], 2), _controlled(agents).ravel()
         sample = jnp.repeat(jnp.arange(len(agents["globals"])), agents["allies"]["present"].shape[1])
         lists = self._lists(agents, world)[0]
-        found, places = units.neighbours_of(self.sizes, rows, rows_at(self._scene(lists), sample))
+
+        def neighbours(_: Any, data: Any, chunk: Array) -> tuple[Array, Array]:
+            own, its_sample = rows_at(data[:2], chunk)
+            found, places = units.neighbours_of(self.sizes, own, rows_at(data[2], its_sample))
+            return places, found.present
+
         # A list that the critic also sees comes last in its fuller form, which is the one that counts.
         seen = {name: (each["rows"], each["present"]) for name, each in lists} | {
             "agent": (jnp.concatenate([rows, agents["globals"][sample]], axis=-1), live),
-            "position": (places, found.present & live[:, None]),
+            "position": map_live(neighbours, (), (rows, sample, self._scene(lists)), live),
         }
         merge = partial(moments.update, axis_name=axis_name)
         inputs = {name: merge(before, *seen[name]) for name, before in statistics["inputs"].items()}
@@ -202,17 +207,24 @@ def _embed_packed(
 ) -> Pooled:
     """Item vectors of half the `item_width`.
 
-    The lists are padded to one shape and taken in turn, so that the embedding is compiled once and not once a list.
+    The lists' weights are padded to one shape and taken in turn, so that the embedding is compiled only once.
     """
 
     def embed_rows(weights: Weights, data: Any, rows: Array) -> tuple[Array, Array]:
-        own, scaling = rows_at((weights, data[1]), rows[0] // (len(data[0]) // len(lists)))
-        vectors = _embed(sizes, norms.each_row(sizes.norm, "", rows), own, rows_at(data[0], rows), scaling)
+        (tables, scalings), (which, sample, slot) = data, jnp.unravel_index(rows, present.shape)
+
+        def read(table: Array) -> Array:
+            return padded(table.at[sample, slot].get(mode="clip"), max(each.shape[-1] for each in tables))
+
+        features = lax.switch(which[0], [partial(read, table) for table in tables])
+        own, scaling = rows_at((weights, scalings), which[0])
+        vectors = _embed(sizes, norms.each_row(sizes.norm, "", rows), own, features, scaling)
         return vectors, vectors
 
-    each_list = [(weights[name], scaling[name], entities["rows"]) for name, entities in lists]
-    stacked, scalings, features = jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list)
-    return map_and_pool(embed_rows, stacked, (merge_axes(features, 3), scalings), present, most=_ROWS_AT_ONCE)
+    each_list = [(weights[name], scaling[name]) for name, _ in lists]
+    stacked, scalings = jax.tree.map(lambda *leaves: _stack_padded(leaves, axis=0), *each_list)
+    tables = [jnp.asarray(entities["rows"]) for _, entities in lists]
+    return map_and_pool(embed_rows, stacked, (tables, scalings), present, most=_ROWS_AT_ONCE)
 
 
 def _embed_together(
@@ -242,5 +254,5 @@ def _among_themselves(
 def _stack_padded(arrays: Sequence[Array], axis: int) -> Array:
     """Stack arrays of one rank, each padded with zeros to the largest along every axis."""
     shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
-    padded = [jnp.pad(array, [(0, to - size) for to, size in zip(shape, array.shape, strict=True)]) for array in arrays]
-    return jnp.stack(padded, axis)
+    grown = [jnp.pad(array, [(0, to - size) for to, size in zip(shape, array.shape, strict=True)]) for array in arrays]
+    return jnp.stack(grown, axis)
