@@ -10,7 +10,7 @@ from jax import Array, lax
 from jaxmarl.arrays import select
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import Mean, Metrics, with_running_totals
+from jaxmarl.learners.interface import Mean, Metrics, as_environment, as_inference, with_running_totals
 
 T = TypeVar("T")
 Player = Callable[[Array], tuple[Array, Any]]  # observations [B, features] -> (logits [B, N], what to keep as `obs`)
@@ -42,6 +42,7 @@ class Played(NamedTuple):
         return with_running_totals({f"episode/{name}": Mean.of(values) for name, values in figures.items()})
 
 
+@as_environment
 def starts(env: Environment, key: Array, count: int) -> Any:
     return jax.vmap(env.reset)(jax.random.split(key, count))[0]
 
@@ -51,6 +52,7 @@ def seen(env: Environment, state: Any) -> Array:
     return jax.vmap(env.observe)(state).agents[:, 0]
 
 
+@as_environment
 def play(
     env: Environment,
     player: Player,
@@ -70,7 +72,7 @@ def play(
     rolls = jax.random.uniform(roll_key, (length, count))
 
     def decide(time: Array, state: Any, obs: Any, over: Array) -> tuple[Episodes, Any, Any, Array]:
-        logits, kept = player(obs.agents[:, 0])
+        logits, kept = as_inference(player)(obs.agents[:, 0])
         mask = jnp.pad(obs.mask[:, 0], ((0, 0), (0, int(may_stop))), constant_values=True)
         action = categorical.at_roll(categorical.log_probabilities(logits, mask), rolls[time])
         keys = jax.random.split(jax.random.fold_in(step_key, time), count)

@@ -1,8 +1,10 @@
 """What every learner offers the runner."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -10,6 +12,10 @@ from jax import Array
 from jaxmarl.envs.interface import Observation
 
 _WORD = 2**30
+
+# These name a function's work in a profile, where the innermost name counts. Whatever has neither is the update.
+as_environment = partial(jax.named_call, name="environment")
+as_inference = partial(jax.named_call, name="inference")
 
 
 class Policy(NamedTuple):
@@ -25,7 +31,7 @@ class Insight(NamedTuple):
 
     probabilities: Array | None = None  # [G, P, *U, N]
     action_values: Array | None = None  # [G, P, *U, N]
-    value: Array | None = None  # [G, P]: the critic's, in units of the return
+    value: Array | None = None  # [G, P]: the critic's, in units of the return unless that is standardised
 
 
 class OpenPolicy(Policy):

@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jaxmarl.arrays import select
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.interface import Mean, Metrics, as_environment, as_inference
 
 _NEVER = jnp.iinfo(jnp.int32).max
 
@@ -74,12 +74,12 @@ def collect(
 
     def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[tuple[Games, _Spares], Any]:
         (games, spares), (keys, is_last) = carry, inputs
-        memory, action, notes = actor.act(games.carry, games.obs, keys[0])
+        memory, action, notes = as_inference(actor.act)(games.carry, games.obs, keys[0])
         state, timestep = jax.vmap(env.step)(games.state, action, keys[2:])
         after = Games(state, timestep.obs, memory, games.age + 1, games.cut_at, games.earned + timestep.reward)
         metrics = _episode_metrics(after, timestep)
         timestep = timestep._replace(truncated=timestep.truncated | (after.age >= after.cut_at))
-        review = actor.review(memory, timestep, is_last)
+        review = as_inference(actor.review)(memory, timestep, is_last)
         outcome = timestep.reward, timestep.terminated, timestep.ended
         transition = Transition(games.obs, action, *outcome, notes, review, games.age, games.state, state)
 
@@ -93,7 +93,8 @@ def collect(
         return (games, spares._replace(fresh=spares.fresh & ~timestep.ended)), (transition, metrics)
 
     inputs = (jax.random.split(key, (length, 2 + count)), jnp.arange(length) == length - 1)
-    (games, _), (transitions, metrics) = lax.scan(step, (games, _Spares(games, jnp.zeros(count, bool))), inputs)
+    spares = _Spares(games, jnp.zeros(count, bool))
+    (games, _), (transitions, metrics) = as_environment(lax.scan)(step, (games, spares), inputs)
     return games, transitions, jax.tree.map(jnp.sum, metrics)
 
 

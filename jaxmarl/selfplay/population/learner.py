@@ -13,7 +13,17 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import Insight, Learner, Mean, OpenPolicy, Policy, Records, StepCount
+from jaxmarl.learners.interface import (
+    Insight,
+    Learner,
+    Mean,
+    OpenPolicy,
+    Policy,
+    Records,
+    StepCount,
+    as_environment,
+    as_inference,
+)
 from jaxmarl.options import InputError, unknown
 from jaxmarl.schedules import value_at
 from jaxmarl.selfplay.population import agents, tally
@@ -120,6 +130,7 @@ class _Population:
     def gradient(self, shared: Shared, games: Games) -> Any:
         return total_over_devices(agents.sums(shared.params, games).gradient, self.axis_name)
 
+    @as_environment
     def _tables(self, first_round: Array, key: Array, blocks: int) -> Tables:
         """[blocks, this device's share of the rounds in one, ...]. A share that falls short has empty rounds."""
         together = self.schedule.together
@@ -132,6 +143,7 @@ class _Population:
         seats = jnp.where((ours < together)[:, None, None], seats, NOBODY)
         return Tables(seats, inverted, state, jax.random.split(keys[3], inverted.shape), rolls)
 
+    @as_environment
     def _play(self, params: Any, tables: Tables) -> tuple[Games, Array, tuple[Array, Array]]:
         """The agents' games and log-probabilities; and the actions and rewards by seat, [K, M, 2]."""
         (count, size), seats = tables.rolls.shape, tables.seats.reshape(len(tables.seats), -1)
@@ -144,7 +156,7 @@ class _Population:
 
         obs = jax.vmap(jax.vmap(self.env.observe))(tables.state)
         seen, mask = by_agent(obs.agents), by_agent(obs.mask)
-        log_probs = categorical.log_probabilities(agents.logits(params, seen), mask)
+        log_probs = categorical.log_probabilities(as_inference(agents.logits)(params, seen), mask)
         chosen = categorical.at_roll(log_probs, tables.rolls)
         action = chosen[rounds, seats].reshape(tables.seats.shape)
         reward = jax.vmap(jax.vmap(self.env.step))(tables.state, action, tables.keys)[1].reward
