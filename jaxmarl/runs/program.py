@@ -40,10 +40,10 @@ class Program:
         self.layout = placed(init.out_info[0], mesh, SAME), placed(init.out_info[1], mesh, SPLIT)
         layouts = (SAME, SPLIT, SAME, SAME, SAME), (SAME, SPLIT, SAME)
         chunk = on_devices(self._chunk, mesh, *layouts, donate=(0, 1), small=small)
-        self._run = pool.submit(chunk.lower(*self.layout, self._seeds, np.int32(0), np.int32(0)).compile).result()
+        self.compiled = pool.submit(chunk.lower(*self.layout, self._seeds, np.int32(0), np.int32(0)).compile).result()
         self._init = compiling_init.result()
         pool.shutdown()
-        for compiled in (self._run, self._init):
+        for compiled in (self.compiled, self._init):
             check_memory(compiled, mesh, sizes)
 
     def start(self) -> None:
@@ -61,7 +61,7 @@ class Program:
         Returns the metrics of each, with a first axis of seeds.
         """
         counters = np.int32(first), np.int32(count)
-        self.shared, self.local, metrics = self._run(self.shared, self.local, self._seeds, *counters)
+        self.shared, self.local, metrics = self.compiled(self.shared, self.local, self._seeds, *counters)
         metrics = jax.device_get(metrics)
         return [jax.tree.map(lambda table, row=row: table[:, row], metrics) for row in range(count)]
 

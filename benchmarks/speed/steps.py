@@ -1,0 +1,97 @@
+"""A game's step alone, ours or a peer's, by one method: random legal actions, no restarts, and a plain `jax.jit`.
+
+Every observation, world state, mask and reward is added to totals that are returned. The dice for the actions, and the
+steps' keys, are drawn beforehand, because that would cost more than some of these games do.
+"""
+
+import jax
+import jax.numpy as jnp
+
+from speed import timing
+
+GYMNAX = {"cartpole": "CartPole-v1", "acrobot": "Acrobot-v1", "mountain_car": "MountainCar-v0"}
+
+
+def ours(name):
+    import jaxmarl
+
+    env = jaxmarl.make(name)
+
+    def reset(key):
+        state, obs = env.reset(key)
+        return state, obs.mask
+
+    def step(state, action, key):
+        state, timestep = env.step(state, action, key)
+        return state, timestep.obs.mask, timestep
+
+    return reset, step
+
+
+def of_jaxmarl(name):
+    from jaxmarl.environments.smax import HeuristicEnemySMAX, map_name_to_scenario
+
+    from jaxmarl import make
+
+    is_spread, scenario = name == "mpe_spread", name.removeprefix("smax_")
+    env = make("MPE_simple_spread_v3") if is_spread else HeuristicEnemySMAX(scenario=map_name_to_scenario(scenario))
+
+    def mask(state):
+        if is_spread:
+            return jnp.ones((env.num_agents, 5), bool)
+        masks = env.get_avail_actions(state)
+        return jnp.stack([masks[agent] for agent in env.agents]) > 0
+
+    def reset(key):
+        _, state = env.reset(key)
+        return state, mask(state)
+
+    def step(state, action, key):
+        obs, state, reward, done, _ = env.step_env(key, state, dict(zip(env.agents, action, strict=True)))
+        return state, mask(state), (obs, reward, done, mask(state))
+
+    return reset, step
+
+
+def of_gymnax(name):
+    import gymnax
+
+    env, params = gymnax.make(GYMNAX[name])
+    mask = jnp.ones((1, env.num_actions), bool)
+
+    def step(state, action, key):
+        obs, state, *rest = env.step_env(key, state, action[0], params)
+        return state, mask, (obs, rest)
+
+    return (lambda key: (env.reset_env(key, params)[1], mask)), step
+
+
+def measure(side, name, games, steps, repeats):
+    reset, step = {"ours": ours, "jaxmarl": of_jaxmarl, "gymnax": of_gymnax}[side](name)
+
+    def advance(carry, inputs):
+        (state, mask, totals), (dice, keys) = carry, inputs
+        legal_so_far = mask.astype(jnp.float32) @ jnp.triu(jnp.ones(mask.shape[-1:] * 2))
+        action = (legal_so_far <= (dice * legal_so_far[..., -1])[..., None]).sum(-1)
+        state, mask, outputs = jax.vmap(step)(state, action, keys)
+        return (state, mask, jax.tree.map(jnp.add, totals, outputs)), None
+
+    def play(state, mask, dice, keys):
+        outputs = jax.eval_shape(jax.vmap(step), state, dice[0].astype(int), keys[0])[2]
+        return jax.lax.scan(advance, (state, mask, jax.tree.map(jnp.zeros_like, outputs)), (dice, keys))[0]
+
+    first, second, third = jax.random.split(jax.random.PRNGKey(0), 3)
+    state, mask = jax.jit(jax.vmap(reset))(jax.random.split(first, games))
+    inputs = state, mask, jax.random.uniform(second, (steps, *mask.shape[:-1])), jax.random.split(third, (steps, games))
+    program, seconds = timing.compiled(play, *inputs)
+
+    def work():
+        jax.block_until_ready(program(*inputs))
+        return games * steps
+
+    work()
+    return {"rate": timing.rates(work, repeats), "compile_seconds": seconds}
+
+
+if __name__ == "__main__":
+    timing.serve(measure)

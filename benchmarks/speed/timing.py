@@ -1,0 +1,43 @@
+"""Clocks for a measuring process. The peers import this too, so it needs nothing but JAX."""
+
+import json
+import resource
+import sys
+import time
+
+import jax
+
+
+def clock():
+    """CPU time on a CPU, which other processes disturb less. The wall's on an accelerator."""
+    return time.process_time() if jax.default_backend() == "cpu" else time.perf_counter()
+
+
+def compiled(function, *arguments, **options):
+    """The program, and the seconds that tracing and compiling it took."""
+    began = clock()
+    return jax.jit(function, **options).lower(*arguments).compile(), clock() - began
+
+
+def rates(work, repeats, least_seconds=0.1):
+    """`work()` returns how much it did, once that is done. A repeat calls it until the time is long enough to tell."""
+
+    def rate():
+        began, done = clock(), work()
+        while clock() - began < least_seconds:
+            done += work()
+        return done / (clock() - began)
+
+    return [rate() for _ in range(repeats)]
+
+
+def peak_megabytes():
+    """So far: of the accelerator if there is one, and otherwise of this whole process."""
+    if jax.default_backend() != "cpu":
+        return jax.devices()[0].memory_stats()["peak_bytes_in_use"] / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def serve(measure):
+    """Be the process that `processes.call` starts."""
+    print(json.dumps(measure(**json.loads(sys.argv[1]))))
