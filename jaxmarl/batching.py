@@ -5,9 +5,11 @@ from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 T = TypeVar("T")
+
+_WIDE = 32  # numbers in a game's result, from which it is worth a kernel of its own
 
 
 def games_last(function: Callable[..., T], *arguments: Any) -> T:
@@ -24,9 +26,25 @@ def games_last(function: Callable[..., T], *arguments: Any) -> T:
             leaf = jnp.moveaxis(leaf if has_axis else jnp.broadcast_to(leaf, (count, *leaf.shape)), 0, -2)
             return leaf.reshape(*leaf.shape[:-2], -1)
 
+        def part(leaf: Array) -> Array:
+            return jnp.moveaxis(leaf.reshape(*leaf.shape[:-1], count, -1), -2, 0)
+
         results = for_games(*jax.tree.map(join, list(arguments), list(batched)))
-        results = jax.tree.map(lambda leaf: jnp.moveaxis(leaf.reshape(*leaf.shape[:-1], count, -1), -2, 0), results)
+        results = jax.tree.map(lambda leaf: unfused(part, leaf) if leaf.size >= _WIDE * count else part(leaf), results)
         return results, jax.tree.map(lambda _: True, results)
 
     results = for_games(*jax.tree.map(lambda leaf: jnp.asarray(leaf)[..., None], arguments))
     return jax.tree.map(lambda leaf: leaf[..., 0], results)
+
+
+def unfused(function: Callable[[Array], Array], values: Array) -> Array:
+    """`function(values)`, in a kernel of its own on a CPU.
+
+    Fused with a transposition, whatever computes `values` goes one number at a time. The CPU's compiler fuses across
+    `optimization_barrier`, but not across a branch.
+    """
+
+    def in_a_branch(values: Array) -> Array:
+        return lax.cond(lax.optimization_barrier(True), function, lambda x: jnp.zeros_like(function(x)), values)
+
+    return lax.platform_dependent(values, cpu=in_a_branch, default=function)

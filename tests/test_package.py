@@ -28,6 +28,20 @@ def test_importing_prints_nothing_and_starts_no_device():
 
 
 @pytest.mark.slow
+def test_every_process_compiles_the_same_games_and_so_finds_them_cached():
+    code = """import hashlib, jax, jaxmarl
+from jaxmarl.envs.interface import any_action
+for name in ("standard", "arena", "smax_3m", "mpe_tag", "tennis", "lightkey"):
+    env = jaxmarl.make(name)
+    def play(key):
+        state, obs = env.reset(key)
+        return env.step(state, any_action(env.spec, obs, key), key)
+    print(name, hashlib.sha1(jax.jit(play).lower(jax.random.key(0)).as_text().encode()).hexdigest())"""
+    first, second = (run(["env", f"PYTHONHASHSEED={seed}", sys.executable, "-c", code]) for seed in (1, 2))
+    assert first == second
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_trains_from_another_directory(source, tmp_path):
     tracked = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)

@@ -1,6 +1,6 @@
 """A game's step alone, ours or a peer's, by one method: random legal actions, no restarts, and a plain `jax.jit`.
 
-Every observation, world state, mask and reward is added to totals that are returned. The dice for the actions, and the
+Every observation, world state, mask and reward is added to totals that are returned. The lots for the actions, and the
 steps' keys, are drawn beforehand, because that would cost more than some of these games do.
 """
 
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 
 from speed import timing
 
+LOTTERY = 64  # a ticket's lowest digit, in this base, is its action
 GYMNAX = {"cartpole": "CartPole-v1", "acrobot": "Acrobot-v1", "mountain_car": "MountainCar-v0"}
 
 
@@ -70,19 +71,19 @@ def measure(side, name, games, steps, repeats):
     reset, step = {"ours": ours, "jaxmarl": of_jaxmarl, "gymnax": of_gymnax}[side](name)
 
     def advance(carry, inputs):
-        (state, mask, totals), (dice, keys) = carry, inputs
-        legal_so_far = mask.astype(jnp.float32) @ jnp.triu(jnp.ones(mask.shape[-1:] * 2))
-        action = (legal_so_far <= (dice * legal_so_far[..., -1])[..., None]).sum(-1)
+        (state, mask, totals), (tickets, keys) = carry, inputs
+        action = jnp.where(mask, tickets, -1).max(-1) % LOTTERY  # the legal action with the highest ticket
         state, mask, outputs = jax.vmap(step)(state, action, keys)
         return (state, mask, jax.tree.map(jnp.add, totals, outputs)), None
 
-    def play(state, mask, dice, keys):
-        outputs = jax.eval_shape(jax.vmap(step), state, dice[0].astype(int), keys[0])[2]
-        return jax.lax.scan(advance, (state, mask, jax.tree.map(jnp.zeros_like, outputs)), (dice, keys))[0]
+    def play(state, mask, tickets, keys):
+        outputs = jax.eval_shape(jax.vmap(step), state, tickets[0, ..., 0], keys[0])[2]
+        return jax.lax.scan(advance, (state, mask, jax.tree.map(jnp.zeros_like, outputs)), (tickets, keys))[0]
 
     first, second, third = jax.random.split(jax.random.PRNGKey(0), 3)
     state, mask = jax.jit(jax.vmap(reset))(jax.random.split(first, games))
-    inputs = state, mask, jax.random.uniform(second, (steps, *mask.shape[:-1])), jax.random.split(third, (steps, games))
+    tickets = jax.random.randint(second, (steps, *mask.shape), 0, 2**20) * LOTTERY + jnp.arange(mask.shape[-1])
+    inputs = state, mask, tickets, jax.random.split(third, (steps, games))
     program, seconds = timing.compiled(play, *inputs)
 
     def work():

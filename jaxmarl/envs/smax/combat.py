@@ -29,7 +29,7 @@ def advance(units: Units, action: Array, jitter: Array, allies: int, walls_cause
         squared = (units.x[:, None] - units.x) ** 2 + (units.y[:, None] - units.y) ** 2
         can_hit = jnp.any(aims & units.alive & (squared < stats.reach[:, None] ** 2), axis=1)
         fires = can_hit & units.alive & (units.cooldown <= 0)
-        health = jnp.maximum(units.health - jnp.where(aims, (fires * stats.damage)[:, None], 0).sum(0), 0)
+        health = jnp.maximum(units.health - sum(jnp.where(aims, (fires * stats.damage)[:, None], 0)), 0)
         cooldown = jnp.where(fires, stats.cooldown + jitter, units.cooldown - TICK)
         x = jnp.where(units.alive, jnp.clip(units.x + stride_x, 0, MAP_SIZE), units.x)
         y = jnp.where(units.alive, jnp.clip(units.y + stride_y, 0, MAP_SIZE), units.y)
@@ -45,4 +45,4 @@ def push_apart(units: Units, radius: Array) -> Units:
     dx, dy = units.x[:, None] - units.x, units.y[:, None] - units.y
     overlap = jnp.maximum((radius[:, None] + radius) / (jnp.sqrt(dx * dx + dy * dy) + 1e-6) - 1, 0)
     share = jnp.where(units.alive[:, None] & units.alive, overlap / 2, 0)
-    return units._replace(x=units.x + (dx * share).sum(1), y=units.y + (dy * share).sum(1))
+    return units._replace(x=units.x - sum(dx * share), y=units.y - sum(dy * share))
