@@ -1,15 +1,21 @@
-"""Draw the stills of the games in this folder."""
+"""Draw the pictures in this folder. The one of the replay page needs the extra `test`, and Chromium."""
 
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import jaxmarl
+from jaxmarl import evaluate
 from jaxmarl.drawing import raster
 from jaxmarl.runs.recording import record
 from jaxmarl.runs.tournament import Player
 
+HERE = Path(__file__).parent
+GAME = ["run=champion", "opponent=destroyer", "episodes=0", "seed=0"]
 # For each file, its games side by side: the name, who plays, and how far through the game it is.
 STILLS = {
     "codecraft": [("arena_medium_large_ms", "replicator", 0.6)],
@@ -22,13 +28,35 @@ STILLS = {
     "two_step": [("two_step", "random", 0.0)],
 }
 
-for name, games in STILLS.items():
+
+def still(name, games):
     frames = []
     for game, script, share in games:
         env = jaxmarl.make(game, opponent=None)
         moments = record(env, [(script, Player(script))] * env.spec.teams, seed=1).moments
         moment = moments[round(share * (len(moments) - 1))]
         picture = env.draw(moment.state, moment.commands)
-        frames.append(raster.pixels(picture, *((300, 315) if len(games) > 1 else raster.snug_size(picture, 480))))
+        frame = raster.pixels(picture, *((300, 315) if len(games) > 1 else raster.snug_size(picture, 480)))
+        frames.append(np.pad(frame, ((0, 0), (4 if frames else 0, 0), (0, 0)), constant_values=255))
     image = Image.fromarray(np.concatenate(frames, axis=1)).quantize(128, Image.Quantize.FASTOCTREE)
-    image.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
+    image.save(HERE / f"{name}.png", optimize=True)
+
+
+def replay_page():
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        evaluate.main([*GAME, f"replay={folder}/game.html"])
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1000, "height": 680}, offline=True)
+        page.goto(Path(folder, "game.html").as_uri())
+        page.click("#scrub")
+        for key in "fu":
+            page.keyboard.press(key)
+        page.screenshot(path=HERE / "page.png")
+    Image.open(HERE / "page.png").quantize(256, Image.Quantize.FASTOCTREE).save(HERE / "page.png", optimize=True)
+
+
+if __name__ == "__main__":
+    evaluate.main([*GAME, f"replay={HERE / 'arena.gif'}"])
+    replay_page()
+    for name, games in STILLS.items():
+        still(name, games)
