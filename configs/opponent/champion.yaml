@@ -1,5 +1,6 @@
 # The settings that made champion.npz. It never meets the destroyer, which is kept to test it.
 steps: 25e6
+seed: 2
 devices: 1
 algo:
   name: ppo
@@ -18,7 +19,8 @@ algo:
 env:
   name: arena
   reward: {investment: 2}
-  max_drones: 12 # fewer slots train faster, and the policy plays with any number
+  hardness: {linear: [[0, 0], [1.5e6, 0], [5e6, 3]]} # the smallest map first
+  max_drones: 8 # fewer slots train faster, and the policy plays with any number
   max_missiles: 8
 eval: {episodes: 0}
 checkpoint: {every: 1e6, keep: 25}
