@@ -42,10 +42,11 @@ def test_where_it_cannot_play_the_message_says_why(command, arguments, message):
 
 
 @pytest.mark.slow
-def test_it_leads_a_round_robin_with_the_bots(capsys):
-    evaluate.main(["players=[champion,replicator,destroyer]", "episodes=64", "devices=1", "format=json"])
+def test_in_a_round_robin_it_wins_about_as_often_as_published(capsys):
+    evaluate.main(["players=[champion,replicator,destroyer]", "episodes=128", "devices=1", "format=json"])
     against = json.loads(capsys.readouterr().out)["cross_play"]["champion"]
-    assert min(each["win_rate"] for each in against.values()) > 0.55
+    wins = {name: each["win_rate"] for name, each in against.items()}
+    assert wins == pytest.approx({"replicator": 0.586, "destroyer": 0.785}, abs=0.13)  # three standard errors
 
 
 @pytest.mark.slow
