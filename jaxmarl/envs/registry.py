@@ -108,7 +108,8 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     if not names_a_class(path := ADAPTERS.get(game, game)):
         raise unknown("game", game, GAMES)
     cls = class_named(path, Environment)  # type: ignore[type-abstract]
-    for name in (field.name for field in (fields(cls) if is_dataclass(cls) else ()) if field.name in RESERVED):
+    if is_dataclass(cls) and (taken := [field.name for field in fields(cls) if field.name in RESERVED]):
+        name = taken[0]
         raise InputError(f"{game} has a field called {name}, but env.{name} is the library's own setting. Rename it.")
     with blamed(f"Making {game} failed"):
         env = build_plain(cls, cls.written_out(options, prefix), prefix)
