@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -75,19 +76,27 @@ class Evaluator:
                 batches.append(self._figures(name, shared, np.int32(index), np.uint32(seed), np.int32(first)))
             return intervals.over_games(jax.tree.map(lambda *parts: np.concatenate(parts)[:episodes], *batches))
 
+        if not self._compiled:
+            self._compile(shared, before_batch)
         return {
             name: intervals.over_seeds({seed: result(name, index) for index, seed in enumerate(seeds)})
             for name in self.opponents
         }
 
+    def _compile(self, shared: Any, before_each: Callable[[], None]) -> None:
+        """Tracing takes one core, so each opponent's program is compiled while the next is traced."""
+        counters, pending = (np.int32(0), np.uint32(0), np.int32(0)), {}
+        with ThreadPoolExecutor(1) as compiler:
+            for name, opponent in self.opponents.items():
+                before_each()
+                play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)
+                pending[name] = compiler.submit(play.lower(shared, _weights_of(opponent), *counters).compile)
+        self._compiled = {name: each.result() for name, each in pending.items()}
+        for program in self._compiled.values():
+            check_memory(program, self._mesh, "eval.batch")
+
     def _figures(self, name: str, shared: Any, *counters: Any) -> dict[str, np.ndarray]:
-        opponent = self.opponents[name]
-        arguments = shared, opponent.shared if isinstance(opponent, Rival) else (), *counters
-        if name not in self._compiled:
-            play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)
-            self._compiled[name] = play.lower(*arguments).compile()
-            check_memory(self._compiled[name], self._mesh, "eval.batch")
-        return jax.device_get(self._compiled[name](*arguments))
+        return jax.device_get(self._compiled[name](shared, _weights_of(self.opponents[name]), *counters))
 
     def _batch(self, opponent: Opponent, shared: Any, theirs: Any, index: Array, seed: Array, first: Array) -> Any:
         number = first + self._games_per_device * lax.axis_index(AXIS) + jnp.arange(self._games_per_device)
@@ -98,6 +107,10 @@ class Evaluator:
             against = opponent
         figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number, self._paired)
         return lax.all_gather(figures, AXIS, tiled=True)
+
+
+def _weights_of(opponent: Opponent) -> Any:
+    return opponent.shared if isinstance(opponent, Rival) else ()
 
 
 def built_in_opponents(game: Environment) -> list[str]:
