@@ -13,8 +13,9 @@ from jaxmarl.runs.devices import compiler_options
 
 jax.config.update("jax_num_cpu_devices", 4)
 
-# Compiling is most of the tests' time, so this process uses the runner's quick settings. Its children do not.
-quick = [f"--{name}={str(value).lower()}" for name, value in compiler_options("cpu").items()]
+# Compiling is most of the tests' time, so this process optimises little. The runner's programs keep their own settings.
+options = compiler_options("cpu") | {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
+quick = [f"--{name}={str(value).lower()}" for name, value in options.items()]
 with mock.patch.dict(os.environ, XLA_FLAGS=" ".join([*quick, os.environ.get("XLA_FLAGS", "")])):
     jax.devices()
 

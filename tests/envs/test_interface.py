@@ -11,7 +11,7 @@ from jaxmarl.envs.interface import random_action
 
 
 @pytest.mark.parametrize(
-    "name", each_environment("arena", "mpe_speaker_listener", "rps", "smax_3s_vs_5z", "tennis", "two_step")
+    "name", each_environment("arena", "mpe_speaker_listener", "rps", "smax_3m", "tennis", "two_step")
 )
 def test_every_environment_keeps_to_the_interface(name):
     assert envs.check(jaxmarl.make(name, opponent=None)) is None

@@ -64,7 +64,7 @@ def test_a_table_of_joint_actions_that_is_too_large_is_refused():
         qmix.team_values(jaxmarl.make("smax_8m"), qmix.Config(), None, None)
 
 
-@pytest.mark.parametrize("truncates", [True, False])
+@pytest.mark.parametrize("truncates", [True, pytest.param(False, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("algo", ["qmix", "mappo", "maddpg"])
 def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):
     common = {"games": 2, "rollout_steps": 5, "gamma": 0.9, "hidden": 8, "recurrent": False, "optimizer": "adam"}
@@ -116,8 +116,8 @@ def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
     "settings",
     [
         pytest.param({"recurrent": True, "share_parameters": False}, marks=pytest.mark.slow),
-        {"recurrent": True, "central_critic": True},
-        pytest.param({"recurrent": False}, marks=pytest.mark.slow),
+        pytest.param({"recurrent": True, "central_critic": True}, marks=pytest.mark.slow),
+        {"recurrent": False},
     ],
 )
 def test_ppo_replays_what_it_played_and_the_dead_change_nothing(settings):

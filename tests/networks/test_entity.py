@@ -67,6 +67,7 @@ def test_a_sample_does_not_depend_on_its_batch(variables):
         np.testing.assert_allclose(ours[4:], theirs[4:], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_the_gradient_matches_finite_differences(variables):
     flat, unflatten = ravel_pytree(variables["params"])
 

@@ -18,12 +18,11 @@ from jaxmarl.runs.config import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
 
-# Of QMIX, MADDPG, PPO, Bob on the target task, and the tests' toy.
-NEAR_TWINS = ("vdn", "iql", "ddpg", "mappo", "reinforce", "random")
 SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, for one compilation
 
 
-def each_learner(quick=tuple(algo for algo in ALGORITHMS if algo not in NEAR_TWINS)):
+def each_learner(quick=("maddpg", "alice_bob", "population")):
+    """Those that are not `quick` are slow. The default ones compile soonest."""
     slow = pytest.mark.slow
     return pytest.mark.parametrize(
         "algo", [pytest.param(algo, marks=[slow] * (algo not in quick)) for algo in ALGORITHMS]
@@ -89,7 +88,7 @@ def test_no_two_devices_seeds_or_iterations_share_a_key(algo):
     assert outcomes[2] == outcomes[0]
 
 
-@each_learner(quick=["maddpg", "alice_bob", "population"])
+@each_learner()
 def test_the_gradient_on_four_devices_equals_the_gradient_on_one(algo):
     skip_without_weights(algo)
     learner, program = compiled(algo)
@@ -119,7 +118,7 @@ def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
     assert_same_run("whole", "parts")
 
 
-@each_learner()
+@each_learner(quick=["ppo", "qmix", "population"])
 def test_a_run_stored_in_format_1_resumes_and_loads(algo):
     """The stored run was made on one device. Never make it again: migrate it."""
     shutil.copytree(DATA / "format_1" / algo, "old")

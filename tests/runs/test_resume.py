@@ -120,7 +120,13 @@ def test_a_crash_while_saving_or_logging_loses_nothing(toy, monkeypatch):
     assert sorted(path.name for path in Path("a/checkpoints").iterdir()) == ["384", "512", "640"]
 
 
-@pytest.mark.parametrize("victim", ["shared/ocdbt.process_0/d/*", "local/_METADATA", "progress.json", "manifest.json"])
+@pytest.mark.parametrize(
+    "victim",
+    [
+        "shared/ocdbt.process_0/d/*",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in ("local/_METADATA", "progress.json", "manifest.json")),
+    ],
+)
 def test_a_damaged_checkpoint_is_named_and_passed_over(toy, capsys, victim):
     toy("run_dir=whole")
     shutil.copytree("whole", "a")

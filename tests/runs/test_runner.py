@@ -48,6 +48,7 @@ def test_checkpoints_follow_their_settings(toy):
     assert summary("a")["eval"] == {}
 
 
+@pytest.mark.slow
 def test_a_time_limit_stops_each_launch_after_some_progress(toy):
     toy("run_dir=a", "stop.seconds=1e-3")
     assert (summary("a")["status"], saved_steps("a")) == ("time_limit", [32])
