@@ -13,6 +13,10 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
+class Failed(SystemExit):
+    """A measurement did not end well. Its own output says why."""
+
+
 def stamp():
     commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
     cpuinfo = Path("/proc/cpuinfo")
@@ -40,7 +44,7 @@ def train(arguments, folder, cache=None, **variables):
                 progress.append((time.perf_counter() - began, _resident_megabytes(process.pid)))
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"This failed: {' '.join(command)}")
+        raise Failed(f"This failed: {' '.join(command)}")
     return json.loads(Path(folder, "summary.json").read_text()) | {
         "wall_seconds": time.perf_counter() - began,
         "first_progress_seconds": progress[0][0],

@@ -1,7 +1,8 @@
 """Measure the speed, compile time and memory of every game and learner, and race the peers.
 
-Each measurement is a job with a name. It writes throughput.json, .md and .png into the folder, and does not repeat the
-jobs that it finds there. On a CPU, games and learners get one core, and their seconds are CPU time.
+Each measurement is a job with a name. It writes throughput.json, .md and .png into the folder, and does not repeat a
+job that it finds there from the same commit, machine and options.
+On a CPU, games and learners get one core, and their seconds are CPU time.
 
   python benchmarks/throughput.py --short
   python benchmarks/throughput.py --only games/arena 'learners/*qmix*' --batches 64 4096
@@ -43,7 +44,7 @@ SHORT = ("games/arena", "games/smax_3m", "games/mpe_spread", "games/cartpole", "
 
 def our_jobs(arguments, on_cpu):
     short, repeats = arguments.short, arguments.repeats
-    batches = arguments.batches or ([256] if short else [32, 256, 1024] if on_cpu else [1024, 16_384, 65_536])
+    batches = arguments.batches or ([256] if short else [16, 64, 256] if on_cpu else [1024, 16_384, 65_536])
     jobs = {"matrices": partial(processes.call, "speed.matrices", repeats=repeats)}
     for name in names_in(SCENARIOS):
         sizes = {"batches": batches, "repeats": repeats, "warm_steps": 256 if short else 2000}
@@ -52,7 +53,7 @@ def our_jobs(arguments, on_cpu):
     for settings in pairs + ([] if on_cpu else [*GPU_PRESETS]):
         sizes = {"repeats": repeats, "warm_steps": 20_000 if short else 100_000}
         jobs[f"learners/{settings}"] = partial(processes.call, "speed.learners", settings=settings, **sizes)
-    return jobs | {"commands/arena": commands.arena, "growth/qmix": commands.growth}
+    return jobs | {"commands/arena": partial(commands.arena), "growth/qmix": partial(commands.growth)}
 
 
 def peer_jobs(arguments):
@@ -61,21 +62,23 @@ def peer_jobs(arguments):
     def python(peer):
         return processes.peer_python(peer, arguments.folder / "peers")
 
-    def steps(name, peer):
-        return races.steps(name, peer, python(peer), games=256, rounds=rounds)
+    def steps(name, peer, **sizes):
+        return races.steps(name, peer, python(peer), **sizes)
 
-    def training(title, settings, count, peer, module, *more):
+    def training(title, settings, count, peer, module, *more, rounds):
         return races.training(title, settings, count, peer, (python(peer), f"peers.{module}", *more), rounds)
 
-    jobs = {f"steps/{name}": partial(steps, name, peer) for name, peer in PEER_GAMES.items()}
-    jobs["trainers/ppo"] = partial(training, "PPO on cartpole", races.EQUAL_PPO, races.PPO_STEPS, "rejax", "rejax_ppo")
+    def target(rounds):
+        return races.to_target((python("jaxmarl"), "peers.jaxmarl_qmix", checkout), rounds)
+
+    sizes = {"batches": arguments.batches or [256], "repeats": arguments.repeats, "rounds": rounds}
+    jobs = {f"steps/{name}": partial(steps, name, peer, **sizes) for name, peer in PEER_GAMES.items()}
+    trainers = {"ppo": ("PPO on cartpole", races.EQUAL_PPO, races.PPO_STEPS, "rejax", "rejax_ppo")}
     if checkout:
-        ippo = "IPPO on mpe_spread", races.EQUAL_IPPO, races.IPPO_STEPS
-        qmix = "QMIX on smax_3m", races.EQUAL_QMIX, races.QMIX_STEPS
-        jobs["trainers/ippo"] = partial(training, *ippo, "jaxmarl", "jaxmarl_ippo", checkout)
-        jobs["trainers/qmix"] = partial(training, *qmix, "jaxmarl", "jaxmarl_qmix", checkout)
-        jobs["target/qmix"] = lambda: races.to_target((python("jaxmarl"), "peers.jaxmarl_qmix", checkout), rounds)
-    return jobs
+        trainers["ippo"] = "IPPO on mpe_spread", races.EQUAL_IPPO, races.IPPO_STEPS, "jaxmarl", "jaxmarl_ippo", checkout
+        trainers["qmix"] = "QMIX on smax_3m", races.EQUAL_QMIX, races.QMIX_STEPS, "jaxmarl", "jaxmarl_qmix", checkout
+    jobs |= {f"trainers/{name}": partial(training, *race, rounds=rounds) for name, race in trainers.items()}
+    return jobs | ({"target/qmix": partial(target, rounds=rounds)} if checkout else {})
 
 
 def chosen(jobs, patterns, parser):
@@ -93,11 +96,11 @@ def _matches(name, pattern):
 def read_arguments():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--folder", type=Path, help="by default runs/throughput, or runs/throughput_short")
-    parser.add_argument("--short", action="store_true", help="a few jobs, briefly")
+    parser.add_argument("--short", action="store_true", help="a few games and a learner, with short warm-ups")
     parser.add_argument("--only", nargs="+", default=[], metavar="JOB", help="names, sections or patterns with *")
     parser.add_argument("--list", action="store_true", help="print the jobs' names, and stop")
-    parser.add_argument("--batches", nargs="+", type=int, help="numbers of games played at once")
-    parser.add_argument("--repeats", type=int, default=5, help="of each timing")
+    parser.add_argument("--batches", nargs="+", type=int, help="games played at once, in games/ and steps/")
+    parser.add_argument("--repeats", type=int, default=5, help="of each timing that is not of a whole command")
     parser.add_argument("--peers", action="store_true", help="install JaxMARL, gymnax and rejax, and race them")
     parser.add_argument("--checkout", type=Path, help="of JaxMARL, whose trainers are not in its package")
     parser.add_argument("--rounds", type=int, default=3, help="of each race")
@@ -110,6 +113,26 @@ def read_arguments():
     return parser, arguments
 
 
+def earlier_results(record, parser):
+    try:
+        record.parent.mkdir(parents=True, exist_ok=True)
+        results = json.loads(record.read_text()) if record.exists() else {}
+    except OSError as error:
+        parser.error(f"{record.parent} cannot hold the results: {error.strerror}. Give another --folder.")
+    except ValueError:
+        results = None
+    if not isinstance(results, dict) or not all(isinstance(job, dict) and "rows" in job for job in results.values()):
+        parser.error(f"{record} does not hold this benchmark's results. Move it away, or give another --folder.")
+    return results
+
+
+def save(results, record):
+    record.with_suffix(".new").write_text(json.dumps(results) + "\n")
+    record.with_suffix(".new").replace(record)
+    record.with_suffix(".md").write_text(report.tables(results))
+    report.plot(results, record.with_suffix(".png"))
+
+
 def main():
     parser, arguments = read_arguments()
     races_too = peer_jobs(arguments) if arguments.peers or arguments.checkout else {}
@@ -118,25 +141,22 @@ def main():
     if arguments.list:
         return print(*jobs, sep="\n")
 
-    record, failed = arguments.folder / "throughput.json", []
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    results = json.loads(record.read_text()) if record.exists() else {}
+    record, failed = arguments.folder / "throughput.json", {}
+    results, stamp = earlier_results(record, parser), measuring.stamp() | {"platform": processes.platform()}
     for name, job in jobs.items():
-        method = [getattr(arguments, each) for each in ("short", "batches", "repeats", "rounds")]
-        if results.get(name, {}).get("method") == method:
+        label = stamp | {"method": job.keywords}
+        if label.items() <= results.get(name, {}).items():
+            print(f"{name} is already in {record}")
             continue
         print(name, flush=True)
         try:
-            results[name] = measuring.stamp() | {"method": method, "rows": job()}
-        except processes.Failed as error:
-            failed.append(f"{name}: {error}")
-            continue
-        record.with_suffix(".new").write_text(json.dumps(results) + "\n")
-        record.with_suffix(".new").replace(record)
-    record.with_suffix(".md").write_text(report.tables(results))
-    report.plot(results, record.with_suffix(".png"))
-    print(report.tables({name: results[name] for name in jobs if name in results}))
-    return "\n".join(failed) or None
+            results[name] = label | {"rows": job()}
+        except measuring.Failed as error:
+            failed[name] = error
+        else:
+            save(results, record)
+    print(report.tables({name: results[name] for name in jobs if name not in failed}))
+    return "\n".join(f"{name}: {error}" for name, error in failed.items()) or None
 
 
 if __name__ == "__main__":

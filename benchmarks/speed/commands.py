@@ -10,7 +10,8 @@ from pathlib import Path
 import measuring
 
 WINS, GAMES = 0.95, 256
-SMALL = {"algo.games": 16, "algo.buffer_size": 2000, "steps": 200_000}
+SMALL = {"algo.games": 16, "algo.updates": 1, "algo.buffer_size": 2000, "steps": 200_000}
+LARGER = ((), ("algo.games", "algo.updates"), ("algo.buffer_size",), ("steps",))  # updates keep pace with the games
 
 
 def arena():
@@ -31,8 +32,8 @@ def arena():
 def growth():
     """QMIX on `3m`, and then with ten times its games, its buffer or its steps."""
     rows = []
-    for larger in (None, *SMALL):
-        sizes = [f"{key}={value * (10 if key == larger else 1)}" for key, value in SMALL.items()]
+    for larger in LARGER:
+        sizes = [f"{key}={value * (10 if key in larger else 1)}" for key, value in SMALL.items()]
         with tempfile.TemporaryDirectory() as folder:
             settings = ["algo=qmix", "env=smax_3m", "eval.episodes=0", *sizes]
             run = measuring.train(settings, Path(folder, "run"), cache=folder)
@@ -47,5 +48,7 @@ def _figures(run):
 
 def _wins(checkpoint):
     settings = [f"run={checkpoint}", "opponent=random", f"episodes={GAMES}", "format=json"]
-    results = json.loads(subprocess.check_output([sys.executable, "-m", "jaxmarl.evaluate", *settings]))
-    return results["random"]["win_rate"]
+    evaluation = subprocess.run([sys.executable, "-m", "jaxmarl.evaluate", *settings], stdout=subprocess.PIPE)
+    if evaluation.returncode:
+        raise measuring.Failed(f"{checkpoint} could not be evaluated")
+    return json.loads(evaluation.stdout)["random"]["win_rate"]

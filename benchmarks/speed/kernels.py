@@ -16,6 +16,7 @@ CONTROL = ("while", "conditional", "call")  # their time is that of the kernels 
 _COMPUTATION = re.compile(r"(?:ENTRY )?%(\S+) \(.*\{")
 _INSTRUCTION = re.compile(r"\s+(?:ROOT )?%(\S+) = (.*?) ([a-z][\w-]*)\((.*)")
 _CALLED = re.compile(r"(?:calls|body|condition|to_apply|\w+_computations?)=\{?((?:%[\w.-]+(?:, )?)+)")
+_SUMMED = re.compile(r'lhs_contracting_dim(?:s=\{|ensions":\[)([^]}]*)')  # in a dot, or in a call to cuBLAS
 
 
 class Instruction(NamedTuple):
@@ -31,7 +32,7 @@ class Kernel(NamedTuple):
     shape: str
     calls: int
     seconds: float
-    flops: int  # of the matrix products, in all its calls
+    flops: int  # of the matrix products, in all its calls, with any padding that they compute on
 
     @property
     def part(self):
@@ -66,10 +67,10 @@ class Listing:
 
     def flops(self, name):
         instruction = self.instructions[name]
-        if instruction.opcode != "dot":
+        if not (contracting := _SUMMED.search(instruction.rest)):
             return sum(self.flops(each) for body in self.called_by(name) for each in self.members[body])
         left = _sizes(self.instructions[re.search(r"%([\w.-]+)", instruction.rest)[1]].shape)
-        summed = re.findall(r"\d+", re.search(r"lhs_contracting_dims=\{(.*?)\}", instruction.rest)[1])
+        summed = re.findall(r"\d+", contracting[1])
         return 2 * math.prod(_sizes(instruction.shape)) * math.prod(left[int(axis)] for axis in summed)
 
 

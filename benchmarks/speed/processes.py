@@ -9,6 +9,8 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
+from measuring import Failed
+
 BENCHMARKS = Path(__file__).resolve().parents[1]
 # JaxMARL's trainers need more than its package asks for, and rejax does not work with a later gymnax.
 PEERS = {
@@ -16,10 +18,6 @@ PEERS = {
     "gymnax": "gymnax==1.1.0",
     "rejax": "rejax==0.1.3 gymnax==0.0.9",
 }
-
-
-class Failed(Exception):
-    """A measurement did not end well. Its own output says why."""
 
 
 @cache

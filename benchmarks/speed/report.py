@@ -7,10 +7,22 @@ import matplotlib.pyplot as plt
 
 SHARES = ("environment", "inference", "update", "of_matrix_rate")
 
+ONE_CORE = "On a CPU, seconds are CPU time on one core."
+UNITS = {
+    "matrices": ONE_CORE,
+    "games": f"Rates are game steps a second. {ONE_CORE}",
+    "learners": f"Rates are training steps a second, of which a self-play game makes two at a time. {ONE_CORE}",
+    "commands": "Rates are training steps a second, on all cores.",
+    "growth": "Rates are training steps a second, on all cores.",
+    "steps": f"Rates are game steps a second. {ONE_CORE}",
+    "trainers": "Rates are training steps a second, on all cores. Starting is importing and compiling.",
+    "target": "Seconds are from the start of the command, on all cores.",
+}
+
 
 def rows_of(results, section):
     rows = [row for name, job in results.items() if name.split("/")[0] == section for row in job["rows"]]
-    if section != "learners":
+    if section != "learners" or "matrices" not in results:
         return rows
     fastest = statistics.median(rows_of(results, "matrices")[0]["gigaflops"])
     return [row | {"of_matrix_rate": row["gigaflops"] / fastest} for row in rows]
@@ -18,13 +30,15 @@ def rows_of(results, section):
 
 def tables(results):
     sections = dict.fromkeys(name.split("/")[0] for name in results)
-    return "\n".join(f"## {section}\n\n{_table(rows_of(results, section))}\n" for section in sections)
+    return "\n".join(
+        f"## {each}\n\n{_legend(results, each)}\n\n{_table(rows_of(results, each))}\n" for each in sections
+    )
 
 
 def plot(results, path):
     """Whichever of the games, the learners and the races were measured."""
     races = rows_of(results, "steps") + rows_of(results, "trainers")
-    learners = rows_of(results, "learners") if "matrices" in results else []
+    learners = rows_of(results, "learners")
     panels = [(draw, rows) for draw, rows in ((_games, rows_of(results, "games")), (_split, learners), (_races, races))]
     if not (panels := [(draw, rows) for draw, rows in panels if rows]):
         return
@@ -36,6 +50,7 @@ def plot(results, path):
         each.invert_yaxis()
         each.tick_params(labelsize=8)
     figure.savefig(path, dpi=90)
+    plt.close(figure)
 
 
 def _games(axes, rows):
@@ -63,6 +78,12 @@ def _races(axes, rows):
     axes.set(title="Our speed, as a multiple of the peer's", ymargin=0.01)
 
 
+def _legend(results, section):
+    jobs = (job for name, job in results.items() if name.split("/")[0] == section)
+    stamps = dict.fromkeys(f"{job['commit']} ({job['platform']}, {job['cpu']})" for job in jobs)
+    return f"{UNITS[section]} Measured at {', '.join(stamps)}."
+
+
 def _table(rows):
     columns = [name for name in dict.fromkeys(name for row in rows for name in row) if not name.startswith("_")]
     lines = [[name.replace("_", " ") for name in columns], ["---"] * len(columns)]
@@ -73,6 +94,8 @@ def _table(rows):
 def _cell(column, value):
     if value is None or isinstance(value, str):
         return value or ""
+    if isinstance(value, list | tuple) and None in value:
+        return ", ".join("not reached" if each is None else _number(each) for each in value)
     if isinstance(value, list | tuple):
         return f"{_number(statistics.median(value))} ({_number(min(value))} to {_number(max(value))})"
     return f"{value:.0%}" if column in SHARES else _number(value)
