@@ -54,5 +54,8 @@ def test_it_is_an_opponent_during_training_and_afterwards(capsys):
     train.main([f"config={TINY / 'ppo.yaml'}", "run_dir=a", "eval.opponents=champion", "eval.episodes=4"])
     assert summary("a")["eval"]["champion"]["episodes"] == 4
     capsys.readouterr()
-    evaluate.main([f"run={DATA / 'format_1/ppo'}", "opponent=champion", "env.max_ticks=10800", "format=json"])
+    # The stored run's own map is a duel at point-blank range, which luck decides.
+    usual = ["env.max_ticks=10800", "env.max_drones=8", "env.max_missiles=16", "env.starting_drone=2s1m1c"]
+    usual += ["env.levels=[{width: 1500, height: 1500, clusters: [[1, 50], [1, 50]]}]", "episodes=32"]
+    evaluate.main([f"run={DATA / 'format_1/ppo'}", "opponent=champion", *usual, "format=json"])
     assert json.loads(capsys.readouterr().out)["champion"]["score"] < -0.5
