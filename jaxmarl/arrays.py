@@ -109,3 +109,13 @@ def device_count(axis_name: str | None) -> int:
 def key_of_device(key: Array, axis_name: str | None) -> Array:
     """A different key on each device."""
     return jax.random.fold_in(key, 0 if axis_name is None else lax.axis_index(axis_name))
+
+
+def permutations(key: Array, count: int, size: int) -> Array:
+    """int [count, size]: each row is `range(size)` in a random order."""
+    lots, places = jax.random.bits(key, (count, size), jnp.uint32), (size - 1).bit_length()
+    if places > 14:  # too few bits would be left to keep ties rare
+        return jnp.argsort(lots)
+    # A CPU sorts one array five times as fast as two, so each lot carries its own place in its lowest bits.
+    labelled = lots >> places << places | jnp.arange(size, dtype=jnp.uint32)
+    return jnp.int32(jnp.sort(labelled, stable=False) % 2**places)

@@ -38,7 +38,9 @@ def explore(action: Array, mask: Array, epsilon: ArrayLike, key: Array) -> Array
 
 
 def entropy(log_probs: Array) -> Array:
-    return -jnp.sum(jnp.exp(log_probs) * log_probs, axis=-1)
+    # As a product with ones, because a CPU sums a short last axis ten times as slowly.
+    terms = jnp.exp(log_probs) * log_probs
+    return -jnp.matmul(terms, jnp.ones(terms.shape[-1], terms.dtype), precision="highest")
 
 
 def sample(log_probs: Array, key: Array) -> Array:

@@ -140,7 +140,7 @@ def _unroll(
             first = jnp.repeat(first, math.prod(rows[1:]), axis=1)
         carry, x = _gru(weights["gru"], carry.reshape(math.prod(rows), -1), x, first)
         carry = carry.reshape(*rows, -1)
-    return carry, layers.dense(weights["head"], x).reshape(time, *rows, -1)
+    return carry, layers.narrow_dense(weights["head"], x).reshape(time, *rows, -1)
 
 
 def _gru(weights: Weights, memory: Array, x: Array, first: Array | None) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 from pydantic import Field
 
 from jaxmarl.arrays import uniforms
@@ -83,6 +83,11 @@ def orthogonal_layout(inputs: int, outputs: int, gain: float = 1.0) -> Weights:
 
 def dense(weights: Weights, x: Array) -> Array:
     return x @ weights["kernel"] + weights["bias"]
+
+
+def narrow_dense(weights: Weights, x: Array) -> Array:
+    """`dense` with few outputs. Its gradient is then found with the inputs last, which fills a CPU's vector lanes."""
+    return x @ lax.optimization_barrier(weights["kernel"].T).T + weights["bias"]
 
 
 def norm_layout(width: int) -> Weights:

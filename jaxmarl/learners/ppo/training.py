@@ -10,7 +10,7 @@ from jax import Array, lax
 from jax.flatten_util import ravel_pytree
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import device_count, select, total_over_devices
+from jaxmarl.arrays import device_count, permutations, select, total_over_devices
 from jaxmarl.learners import optimizers
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
@@ -67,9 +67,8 @@ def update(
         spent = *descend(params, state, slope, done), jax.tree.map(jnp.zeros_like, slope)
         return select(due, spent, (params, state, slope)), metrics
 
-    orders = jnp.tile(jnp.arange(samples), (config.epochs, 1))
-    if config.shuffle:
-        orders = jnp.argsort(jax.random.bits(key, orders.shape), axis=-1)
+    in_order = jnp.tile(jnp.arange(samples), (config.epochs, 1))
+    orders = permutations(key, config.epochs, samples) if config.shuffle else in_order
     updates = orders.reshape(count, at_once, config.minibatch // devices), jnp.arange(1, count + 1)
     pending = jax.tree.map(jnp.zeros_like, params) if is_scheduled else None
     (params, optimizer_state, _), metrics = lax.scan(take_step, (params, optimizer_state, pending), updates)
