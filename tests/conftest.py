@@ -1,7 +1,6 @@
 import os
 import shutil
 import tempfile
-from unittest import mock
 
 import jax
 import pytest
@@ -14,10 +13,11 @@ from jaxmarl.runs.devices import compiler_options
 jax.config.update("jax_num_cpu_devices", 4)
 
 # Compiling is most of the tests' time, so this process optimises little. The runner's programs keep their own settings.
+# The commands that tests start inherit the flags, because other flags would round differently.
 options = compiler_options("cpu") | {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
 quick = [f"--{name}={str(value).lower()}" for name, value in options.items()]
-with mock.patch.dict(os.environ, XLA_FLAGS=" ".join([*quick, os.environ.get("XLA_FLAGS", "")])):
-    jax.devices()
+os.environ["XLA_FLAGS"] = " ".join(dict.fromkeys([*quick, *os.environ.get("XLA_FLAGS", "").split()]))
+jax.devices()  # before any command can ask for another number
 
 
 def pytest_configure(config):

@@ -22,6 +22,7 @@ from jaxmarl.runs.requests import Request, one_game
 from jaxmarl.runs.tournament import Player
 from jaxmarl.views import replay_page
 
+QUICK = "qmix", "reinforce", "population"
 STORED = DATA / "format_1"
 
 
@@ -81,7 +82,7 @@ def test_the_fog_hides_exactly_the_drones_that_a_side_is_not_shown():
 
 
 @pytest.mark.parametrize(
-    "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo not in ("qmix", "reinforce"))) for algo in ALGORITHMS]
+    "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo not in QUICK)) for algo in ALGORITHMS]
 )
 def test_a_unit_shows_what_its_policy_has(algo):
     data = replay_page.as_data(stored_game(algo))

@@ -117,9 +117,9 @@ class _Population:
             return carry, categorical.sample(log_probs, action_key)
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
-            rows = jnp.broadcast_to(merge_axes(obs.agents, 2), (len(pool), obs.active.size, obs.agents.shape[-1]))
+            rows = jnp.repeat(merge_axes(obs.agents, 2)[:, None], len(pool), axis=1)
             logits = agents.logits(jax.tree.map(lambda leaf: jnp.asarray(leaf)[pool], shared.params), rows)
-            log_probs = categorical.log_probabilities(logits.reshape(-1, *obs.mask.shape), obs.mask)
+            log_probs = categorical.log_probabilities(logits.swapaxes(0, 1).reshape(-1, *obs.mask.shape), obs.mask)
             return carry, Insight(jnp.exp(log_probs).mean(0))
 
         return OpenPolicy.of(Policy(lambda shape: (), act), explain, players=2)
