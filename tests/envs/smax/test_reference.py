@@ -16,6 +16,7 @@ from jaxmarl.envs.smax.script import UNDECIDED, Memory
 from jaxmarl.envs.smax.state import FIRST_ATTACK, Units
 from jaxmarl.envs.smax.units import stats_of
 from jaxmarl.files import SCENARIOS, names_in
+from jaxmarl.runs.devices import compiler_options
 
 RECORDINGS = sorted(path.stem for path in (DATA / "smax").glob("*.npz"))
 QUICK = ("3m-zero_sum", "3s_vs_5z", "smacv2_5_units-blind")
@@ -123,7 +124,8 @@ def test_whole_games_come_out_alike(scenario, allies):
         return jax.lax.scan(advance, (*env.reset(keys[0]), script.initial_memory, False), keys[1:])[1].sum(0)
 
     keys = jax.random.split(jax.random.key(0), recorded["games"])
-    games = np.float64(jax.jit(lambda keys: jax.lax.map(play, keys, batch_size=100))(keys))
+    play_all = jax.jit(lambda keys: jax.lax.map(play, keys, batch_size=100), compiler_options=compiler_options("cpu"))
+    games = np.float64(play_all(keys))
     print(f"{scenario}, {allies}: return, length and wins are {games.mean(0).round(4)}; JaxMARL's {recorded['mean']}")
     standard_errors = np.hypot(games.std(0), recorded["deviation"]) / np.sqrt(len(games))
     assert (np.abs(games.mean(0) - recorded["mean"]) <= 3 * standard_errors + 1e-4).all()
