@@ -24,9 +24,13 @@ TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 TRAIN_TOY = [sys.executable, str(ROOT / "tests/toys.py")]
 
 
+def slow_except(names, *quick):
+    """A parameter for each name, of which all but the `quick` ones are slow."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in quick)) for name in names]
+
+
 def each_environment(*quick):
-    """Parameters for every named environment, of which all but the `quick` ones are slow."""
-    return [pytest.param(name, marks=[pytest.mark.slow] * (name not in quick)) for name in names_in(SCENARIOS)]
+    return slow_except(names_in(SCENARIOS), *quick)
 
 
 def trained(learner, iterations):

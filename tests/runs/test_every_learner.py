@@ -6,7 +6,7 @@ from functools import cache
 import jax
 import numpy as np
 import pytest
-from helpers import DATA, TINY, TRAIN, assert_same_run, metrics, run, saved_state, saved_steps, summary
+from helpers import DATA, TINY, TRAIN, assert_same_run, metrics, run, saved_state, saved_steps, slow_except, summary
 from jax.flatten_util import ravel_pytree
 from jax.sharding import PartitionSpec
 
@@ -23,10 +23,7 @@ SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, f
 
 def each_learner(quick=("maddpg", "alice_bob", "population")):
     """Those that are not `quick` are slow. The default ones compile soonest."""
-    slow = pytest.mark.slow
-    return pytest.mark.parametrize(
-        "algo", [pytest.param(algo, marks=[slow] * (algo not in quick)) for algo in ALGORITHMS]
-    )
+    return pytest.mark.parametrize("algo", slow_except(ALGORITHMS, *quick))
 
 
 def mesh(size):

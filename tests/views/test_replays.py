@@ -9,7 +9,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from helpers import DATA, each_environment, summary
+from helpers import DATA, each_environment, slow_except, summary
 from PIL import Image
 
 import jaxmarl
@@ -22,7 +22,6 @@ from jaxmarl.runs.requests import Request, one_game
 from jaxmarl.runs.tournament import Player
 from jaxmarl.views import replay_page
 
-QUICK = "qmix", "reinforce", "population"
 STORED = DATA / "format_1"
 
 
@@ -81,9 +80,7 @@ def test_the_fog_hides_exactly_the_drones_that_a_side_is_not_shown():
         assert jax.jit(env.observe)(placed).agents["enemies"]["present"].any() == (gap < 500)
 
 
-@pytest.mark.parametrize(
-    "algo", [pytest.param(algo, marks=[pytest.mark.slow] * (algo not in QUICK)) for algo in ALGORITHMS]
-)
+@pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "qmix", "reinforce", "population"))
 def test_a_unit_shows_what_its_policy_has(algo):
     data = replay_page.as_data(stored_game(algo))
     first, has = units_in(data["frames"][0])[0], {"chances", "actionValues", "value"}

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import DATA
+from helpers import DATA, slow_except
 from scipy.stats import ks_2samp
 
 import jaxmarl
@@ -20,9 +20,7 @@ from jaxmarl.runs.devices import compiler_options
 
 RECORDINGS = sorted(path.stem for path in (DATA / "smax").glob("*.npz"))
 QUICK = ("3m-zero_sum", "3s_vs_5z", "smacv2_5_units-blind")
-each_recording = pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in RECORDINGS]
-)
+each_recording = pytest.mark.parametrize("name", slow_except(RECORDINGS, *QUICK))
 
 
 def recording(name):
