@@ -11,7 +11,7 @@ import numpy as np
 
 from jaxmarl.learners import qmix
 from jaxmarl.runs.command_line import parse
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 
 SEEDS = 10
 # For the joint actions AA, AB, BA and BB in the first state, the safe game and the risky game.

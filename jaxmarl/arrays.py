@@ -106,6 +106,11 @@ def device_count(axis_name: str | None) -> int:
     return 1 if axis_name is None else lax.axis_size(axis_name)
 
 
+def share_of(total: int, axis_name: str | None) -> int:
+    """Each device's part of a size that is given for all."""
+    return total // device_count(axis_name)
+
+
 def key_of_device(key: Array, axis_name: str | None) -> Array:
     """A different key on each device."""
     return jax.random.fold_in(key, 0 if axis_name is None else lax.axis_index(axis_name))

@@ -32,7 +32,7 @@ def main(arguments: Sequence[str]) -> None:
         arguments, text_keys=("run", "resume", "run_dir", "config", "log.wandb_project"), groups=("algo", "env")
     )
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import config, plan
+    from jaxmarl.runs import composing, config, plan
 
     if "run" in given and len(given) > 1:
         raise InputError("run= shows a run as it is. To see changes to it, give config= and its config.yaml.")
@@ -41,8 +41,9 @@ def main(arguments: Sequence[str]) -> None:
     if "run" in given:
         settings = config.check(RunFolder(str(given["run"])).read_config())
     else:
-        plan.checked_learner(settings := config.compose(given), device_count=1)
-    say("\n\n".join("\n".join(map(_line, section)) for section in sections(settings)))
+        plan.checked_learner(settings := composing.compose(given), device_count=1)
+    notes = "".join(f"# {' '.join(note.split())}\n" for note in settings.notes)
+    say(notes + "\n\n".join("\n".join(map(_line, section)) for section in sections(settings)))
 
 
 def sections(config: "Config") -> list[list[Setting]]:

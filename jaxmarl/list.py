@@ -5,7 +5,7 @@ usage: python -m jaxmarl.list [algorithms] [environments] [presets] [pairs]
   python -m jaxmarl.list                 all four lists
   python -m jaxmarl.list pairs           the environments for which each algorithm has a recipe
 
-python -m jaxmarl.explain algo=NAME env=NAME prints the settings of one pair.
+Other pairs train with general settings. python -m jaxmarl.explain algo=NAME env=NAME prints those of any pair.
 """
 
 import textwrap
@@ -26,7 +26,10 @@ def main(arguments: Sequence[str]) -> None:
         "algorithms": ("Algorithms, for algo=", lambda: _summaries("algo")),
         "environments": ("Environments, for env=", _environments),
         "presets": ("Presets, for preset=", lambda: _summaries("preset")),
-        "pairs": ("Tuned pairs: algo=, and the env= for which it has a recipe", _pairs),
+        "pairs": (
+            "Tuned pairs: algo=, and the env= for which it has a recipe",
+            _pairs,
+        ),
     }
     asked = [SHORT.get(name.lower(), name.lower()) for name in arguments] or [*lists]
     for name in set(asked) - lists.keys():
@@ -49,12 +52,13 @@ def _environments() -> dict[str, str]:
 def _pairs() -> dict[str, str]:
     # Imported here, so that the other lists do not wait for JAX.
     from jaxmarl.runs.algorithms import ALGORITHMS, family_of
+    from jaxmarl.runs.recipes import GENERAL
 
     named = names_in(SCENARIOS)
 
     def tuned_for(algo: str) -> str:
         recipes = sorted({name for each in (algo, family_of(algo)) for name in names_in(CONFIGS / "recipe" / each)})
-        return ", ".join(name if name in named else f"all of {name}" for name in recipes)
+        return ", ".join(name if name in named else f"all of {name}" for name in recipes if name != GENERAL)
 
     return {algo: pairs for algo in sorted(ALGORITHMS) if (pairs := tuned_for(algo))}
 

@@ -120,6 +120,11 @@ def as_data(settings: Any) -> dict[str, Any]:
     return pydantic.TypeAdapter(type(settings)).dump_python(settings, mode="json")
 
 
+def changed(settings: Any, *names: str) -> str | None:
+    """The first of these settings that is not at its default."""
+    return next((name for name in names if getattr(settings, name) != getattr(type(settings), name)), None)
+
+
 def unknown(kind: str, name: Any, valid: Iterable[str], prefix: str = "") -> InputError:
     """The error for a name that is not among `valid`, with the nearest one that is."""
     choices = sorted(valid)

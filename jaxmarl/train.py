@@ -3,9 +3,9 @@
 usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
 
   algo=ppo env=arena                     CodeCraft by self-play, with the tuned recipe
-  algo=qmix env=smax_3m                  also vdn, iql, ppo and mappo, on any smax_ scenario or two_step
-  algo=maddpg env=tennis                 also ddpg, ppo and mappo, on Tennis or any mpe_ task
-  algo=reinforce env=cartpole            also acrobot, mountain_car and lightkey; algo=random is any game's baseline
+  algo=qmix env=smax_3m                  also vdn and iql, wherever actions are discrete
+  algo=maddpg env=tennis                 also ddpg, on all but CodeCraft
+  algo=reinforce env=cartpole            like ppo and mappo, on any game; algo=random is the baseline
   algo=alice_bob env=lightkey            asymmetric self-play
   algo=population env=rps                many agents that play a matrix game against each other
   preset=standard                        published settings, in place of a recipe
@@ -66,20 +66,22 @@ def main(arguments: Sequence[str]) -> None:
 
 def _train(overrides: dict[str, Any]) -> None:
     began = time.perf_counter()
-    from jaxmarl.runs import cluster, config
+    from jaxmarl.runs import cluster, composing
     from jaxmarl.runs.display import Display
     from jaxmarl.runs.plan import Plan, replay_bytes
     from jaxmarl.runs.runner import Run
 
     resumed = _resumed_folder(overrides)
     overrides.pop("resume", None)
-    plan = Plan.of(config.continued(resumed, overrides) if resumed else config.compose(overrides))
+    plan = Plan.of(composing.continued(resumed, overrides) if resumed else composing.compose(overrides))
     run = Run(plan, resume=resumed is not None, began=began)
     with (
         cluster.watching_peers(f"To go on, start them all again with {_argument('resume', run.folder.path)}"),
         Display(plan.total_steps, silent=not cluster.is_leader()) as display,
     ):
         display.note(f"Training {plan}, in {run.folder.path}")
+        for note in plan.config.notes:
+            display.note(note)
         if size := replay_bytes(plan.config):
             display.note(f"Replay will take {size / 1e6:,.{1 if size >= 1e6 else 3}f} MB.")
         for name, end in plan.config.early_schedules().items():

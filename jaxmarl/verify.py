@@ -28,10 +28,10 @@ def main(arguments: Sequence[str]) -> None:
     for key in (key for key in settings if check is not None or key not in _RECORDED):
         raise InputError(f"{key} has no effect on {'a check' if check else 'one recorded iteration'}. Leave it out.")
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import config, golden
+    from jaxmarl.runs import composing, golden
 
     if record is not None:
-        say(f"Recorded {golden.record(user_path(str(record)), config.compose(settings))} arrays in {record}")
+        say(f"Recorded {golden.record(user_path(str(record)), composing.compose(settings))} arrays in {record}")
         return
     distances = golden.check(user_path(str(check)))
     off = sorted((name for name in distances if distances[name] >= golden.TOLERANCE), key=lambda name: -distances[name])

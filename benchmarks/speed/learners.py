@@ -2,7 +2,7 @@
 
 import statistics
 
-from jaxmarl.runs import command_line, config, devices
+from jaxmarl.runs import command_line, composing, config, devices
 from jaxmarl.runs.program import MAX_CHUNK, Program
 from speed import kernels, timing
 
@@ -10,7 +10,7 @@ from speed import kernels, timing
 def compiled(settings):
     """The program, a function that runs one iteration and returns its steps, and the seconds of compiling."""
     mesh = devices.mesh_of(devices.start(1))
-    began, chosen = timing.clock(), config.compose(command_line.parse(settings.split(), (), config.SECTIONS))
+    began, chosen = timing.clock(), composing.compose(command_line.parse(settings.split(), (), config.SECTIONS))
     program = Program(chosen.learner(devices.AXIS), mesh, [0], small=chosen.algorithm.is_small)
     seconds, iteration = timing.clock() - began, 0
     program.start()

@@ -1,2 +1,2 @@
-# Policy gradients from whole episodes, for one player. See docs/reinforce.md.
+# Policy gradients from whole episodes. See docs/reinforce.md.
 name: reinforce

@@ -90,6 +90,12 @@ class Spec:
         return max(self.team_of) + 1
 
     @property
+    def teams_differ(self) -> bool:
+        """In the sizes of their players' flat observations, or of their actions."""
+        players = list(zip(self.team_of, self.observation_sizes, self.action_sizes, strict=True))
+        return len({frozenset(each[1:] for each in players if each[0] == team) for team in self.team_of}) > 1
+
+    @property
     def rank_in_team(self) -> tuple[int, ...]:
         return tuple(self.team_of[:player].count(team) for player, team in enumerate(self.team_of))
 

@@ -1,4 +1,4 @@
-"""Playing whole episodes of a game for one player, B at a time, and fitting them into iterations of a fixed size."""
+"""Playing whole episodes, G games at a time, and fitting them into iterations of a fixed size."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
@@ -7,23 +7,26 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxmarl.arrays import select
-from jaxmarl.envs.interface import Environment
-from jaxmarl.learners import categorical
+from jaxmarl.arrays import merge_axes, select
+from jaxmarl.envs.interface import Environment, Observation
+from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.interface import Mean, Metrics, as_environment, as_inference, with_running_totals
+from jaxmarl.learners.spaces import to_bounds
 
 T = TypeVar("T")
-Player = Callable[[Array], tuple[Array, Any]]  # observations [B, features] -> (logits [B, N], what to keep as `obs`)
+Player = Callable[[Observation], tuple[Any, Any]]  # [G, P, ...] -> (logits or a `Gaussian`, what to keep as `obs`)
+LonePlayer = Callable[[Array], tuple[Array, Any]]  # the same for a game's only one: [G, features] -> logits [G, N]
 
 
 class Episodes(NamedTuple):
-    """[time, B, ...] each, padded at the end."""
+    """[time, B, ...] each, padded at the end. Each player of a game has an episode of its own."""
 
     obs: Any  # whatever the network reads
-    mask: Array  # bool [time, B, N]: legal actions
-    action: Array
+    mask: Array | None  # bool [time, B, *U, N]: legal actions; `None` if they are continuous
+    action: Array  # int [time, B, *U]; or float [time, B, N], as it was drawn, before any clipping
     reward: Array  # what followed the action
     valid: Array  # bool: false in the padding
+    active: Array | None = None  # bool [time, B, *U]: false for the dead, whose rewards still count
 
     @property
     def length(self) -> Array:
@@ -32,14 +35,16 @@ class Episodes(NamedTuple):
 
 
 class Played(NamedTuple):
-    episodes: Episodes
-    state: Any  # [B, ...]: where each episode ended
-    info: dict[str, Array]  # [B, 1] each: of its last step
+    episodes: Episodes  # with B = G x P
+    state: Any  # [G, ...]: where each game ended
+    info: dict[str, Array]  # [G, P] each: of its last step
 
     @property
     def metrics(self) -> Metrics:
         figures = {"return": self.episodes.reward.sum(0), "length": self.episodes.length, **self.info}
-        return with_running_totals({f"episode/{name}": Mean.of(values) for name, values in figures.items()})
+        games = len(jax.tree.leaves(self.state)[0])
+        means = {f"episode/{name}": Mean.of(values.reshape(games, -1).mean(-1)) for name, values in figures.items()}
+        return with_running_totals(means)
 
 
 @as_environment
@@ -48,8 +53,16 @@ def starts(env: Environment, key: Array, count: int) -> Any:
 
 
 def seen(env: Environment, state: Any) -> Array:
-    """The player's observation of each of B states, [B, features]."""
+    """The player's observation of each of G states, [G, features]."""
     return jax.vmap(env.observe)(state).agents[:, 0]
+
+
+def seated(player: LonePlayer) -> Player:
+    def choose(obs: Observation) -> tuple[Array, Any]:
+        logits, kept = player(obs.agents[:, 0])
+        return logits[:, None], kept
+
+    return choose
 
 
 @as_environment
@@ -62,24 +75,28 @@ def play(
     until: Callable[[Array, Array], Array] | None = None,
     may_stop: bool = False,
 ) -> Played:
-    """One episode from each `state`, of at most `length` decisions.
+    """One game from each `state`, of at most `length` decisions.
 
-    `until(features, decisions made)`, bool [B], takes the place of the game's own ending. With `may_stop` there is
-    one more action, the last, which ends the episode and leaves the game as it is.
+    For a game's only player, `until(features, decisions made)`, bool [G], takes the place of the game's own ending.
+    With `may_stop` it has one more action, the last, which ends the episode and leaves the game as it is.
     """
-    obs, (roll_key, step_key) = jax.vmap(env.observe)(state), jax.random.split(key)
+    spec, obs, (roll_key, step_key) = env.spec, jax.vmap(env.observe)(state), jax.random.split(key)
     count, step = len(obs.active), jax.jit(jax.vmap(env.step))
-    rolls = jax.random.uniform(roll_key, (length, count))
+    rolls = jax.random.uniform(roll_key, (length, *obs.active.shape))
 
     def decide(time: Array, state: Any, obs: Any, over: Array) -> tuple[Episodes, Any, Any, Array]:
-        logits, kept = as_inference(player)(obs.agents[:, 0])
-        mask = jnp.pad(obs.mask[:, 0], ((0, 0), (0, int(may_stop))), constant_values=True)
-        action = categorical.at_roll(categorical.log_probabilities(logits, mask), rolls[time])
-        keys = jax.random.split(jax.random.fold_in(step_key, time), count)
-        after, timestep = step(state, jnp.minimum(action, env.spec.actions - 1)[:, None], keys)
-        rests = over | (action == env.spec.actions)
+        outputs, kept = as_inference(player)(obs)
+        if spec.continuous:
+            mask, action = None, gaussian.sample(outputs, jax.random.fold_in(roll_key, time))
+        else:
+            mask = jnp.pad(obs.mask, ((0, 0), (0, 0), (0, 1)), constant_values=True) if may_stop else obs.mask
+            action = categorical.at_roll(categorical.log_probabilities(outputs, mask), rolls[time])
+        playable = to_bounds(action, spec) if spec.continuous else jnp.minimum(action, spec.actions - 1)
+        after, timestep = step(state, playable, jax.random.split(jax.random.fold_in(step_key, time), count))
+        rests = over | (action[:, 0] == spec.actions) if may_stop else over
         ended = timestep.ended if until is None else until(timestep.obs.agents[:, 0], time + 1)
-        row = Episodes(kept, mask, action, jnp.where(rests, 0, timestep.reward[:, 0]), ~over)
+        reward, valid = jnp.where(rests[:, None], 0, timestep.reward), jnp.tile(~over[:, None], spec.players)
+        row = merge_axes(Episodes(None, mask, action, reward, valid, obs.active), 2)._replace(obs=kept)
         return row, select(rests, state, after), timestep, rests | ended
 
     def advance(carry: tuple[Array, Any, Array, Played]) -> tuple[Array, Any, Array, Played]:

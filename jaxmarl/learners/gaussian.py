@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
+INITIAL_STD = 0.5
+
 
 class Gaussian(NamedTuple):
     """A policy's output. The other fields are broadcast to the shape of `mean`."""

@@ -18,7 +18,7 @@ class Episodes(NamedTuple):
     """B episodes, each padded to T steps. Whatever lies past an episode's `length` is ignored."""
 
     states: Any  # pytree [B, T + 1, ...]: before each step, and after the last
-    action: Array  # [B, T, P]
+    action: Array  # [B, T, P, *U]
     reward: Array  # [B, T]: the team's
     length: Array  # int [B]
     terminated: Array  # bool [B]: nothing follows the last step; otherwise its successor still has a value

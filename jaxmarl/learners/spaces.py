@@ -12,6 +12,11 @@ def scaled(features: Array, spec: Spec) -> Array:
     return features / np.array(spec.feature_scales, np.float32) if spec.feature_scales else features
 
 
+def own_view(obs: Observation, spec: Spec) -> Array:
+    """Each player's scaled features, which for the dead are zeros."""
+    return scaled(jnp.where(obs.active[..., None], obs.agents, 0), spec)
+
+
 def surroundings(features: Array, grid: Grid, radius: int) -> Array:
     """The cells within `radius` of the player, flattened, from observations with any leading axes. Off the map is 0."""
     side, (_, height, planes) = 2 * radius + 1, grid.shape

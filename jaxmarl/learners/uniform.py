@@ -6,7 +6,7 @@ import jax
 from jax import Array
 from pydantic import Field
 
-from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
+from jaxmarl.arrays import key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, Spec, any_action
 from jaxmarl.learners import requirements, rollout
 from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount, with_running_totals
@@ -33,7 +33,7 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
         return carry, any_action(env.spec, obs, key)
 
     def init(key: Array) -> tuple[Shared, rollout.Games]:
-        count = config.games // device_count(axis_name)
+        count = share_of(config.games, axis_name)
         return Shared(StepCount.of(0)), rollout.new_games(env, key_of_device(key, axis_name), count, ())
 
     def play(games: rollout.Games, key: Array) -> tuple[rollout.Games, rollout.Transition, Metrics]:

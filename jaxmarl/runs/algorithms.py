@@ -9,7 +9,7 @@ from jaxmarl.selfplay import alice_bob, league, population
 
 ALIASES = {"ippo": "ppo"}
 # What sets one member of a family apart, and so is not handed from one to another.
-VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic", "mode")
+VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic", "privileged", "mode")
 
 
 class Algorithm(NamedTuple):
@@ -22,6 +22,7 @@ class Algorithm(NamedTuple):
     plays_the_task: Callable[[Any], bool] = lambda config: True  # in training, by its own rewards
     counts_episodes: bool = False  # as `total/episodes`
     follows_curriculum: bool = False
+    trains_one_team: bool = False
     is_small: bool = False  # see `devices.compiler_options`
     # For a population: (env, config) -> a function from one seed's `shared` to its `Census`
     census: Callable[[Environment, Any], Callable[[Any], population.Census]] | None = None
@@ -40,10 +41,9 @@ class Algorithm(NamedTuple):
 _PPO = Algorithm(
     league.Config, league.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo", follows_curriculum=True
 )
-_QMIX = Algorithm(
-    qmix.Config, qmix.make, "algo.buffer_size, algo.batch_size or algo.games", "qmix", replay_bytes=qmix.replay_bytes
-)
-_MADDPG = Algorithm(maddpg.Config, maddpg.make, _QMIX.sizes, "maddpg", replay_bytes=maddpg.replay_bytes)
+_REPLAY_SIZES = "algo.buffer_size, algo.batch_size or algo.games"
+_QMIX = Algorithm(qmix.Config, qmix.make, _REPLAY_SIZES, "qmix", replay_bytes=qmix.replay_bytes, trains_one_team=True)
+_MADDPG = Algorithm(maddpg.Config, maddpg.make, _REPLAY_SIZES, "maddpg", replay_bytes=maddpg.replay_bytes)
 ALGORITHMS = {
     "ppo": _PPO,
     "mappo": _PPO._replace(fixed={"central_critic": True}),
@@ -78,7 +78,12 @@ def family_of(name: str) -> str:
 
 def handed_over(settings: Mapping[str, Any], source: str, algo: str) -> dict[str, Any]:
     """`settings` that were written for the algorithm `source`, as they apply to its relative `algo`."""
-    kept = {
-        key: value for key, value in settings.get("algo", {}).items() if source == algo or key not in VARIANT_SETTINGS
-    }
-    return {**settings, "algo": kept}
+
+    def kept(values: Mapping[str, Any]) -> dict[str, Any]:
+        shared = {key: value for key, value in values.items() if source == algo or key not in VARIANT_SETTINGS}
+        return {
+            key: kept(value) if key == "network" and isinstance(value, Mapping) else value
+            for key, value in shared.items()
+        }
+
+    return {**settings, "algo": kept(settings.get("algo", {}))}

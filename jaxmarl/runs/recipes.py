@@ -12,17 +12,27 @@ from jaxmarl.files import CONFIGS, merge, names_in, read_yaml
 from jaxmarl.options import InputError, lower_case, unknown
 from jaxmarl.runs.algorithms import family_of, handed_over
 
+GENERAL = "general"  # the recipe for whatever has no other
 PRESET_ALIASES = {"d2o": "distance_to_origin", "d2m": "distance_to_mineral"}
 
 
 def tuned(algo: str, game: str, env: str) -> dict[str, Any]:
     """All the recipes that apply. One for a task wins over one for its game, and an algorithm's over its family's."""
-    recipes = [
-        handed_over(_layer(f"recipe={source}/{task}"), source, algo)
-        for task, source in dict.fromkeys(product((game, env), (family_of(algo), algo)))
-        if task in names_in(CONFIGS / "recipe" / source)
-    ]
-    return reduce(merge, recipes, _layer(f"algo={algo}"))
+    layers = [handed_over(_layer(f"recipe={source}/{task}"), source, algo) for task, source in _found(algo, game, env)]
+    return reduce(merge, layers, _layer(f"algo={algo}"))
+
+
+def nearest(algo: str, game: str, env: str) -> str | None:
+    """What the last of those recipes is for: `env`, `game` or `GENERAL`. `None` if the algorithm needs none."""
+    return next((task for task, _ in reversed(_found(algo, game, env))), None)
+
+
+def _found(algo: str, game: str, env: str) -> list[tuple[str, str]]:
+    def recipes_for(*tasks: str) -> list[tuple[str, str]]:
+        pairs = dict.fromkeys(product(tasks, (family_of(algo), algo)))
+        return [(task, source) for task, source in pairs if task in names_in(CONFIGS / "recipe" / source)]
+
+    return recipes_for(game, env) or recipes_for(GENERAL)
 
 
 def read_preset(name: Any) -> dict[str, Any]:

@@ -27,7 +27,8 @@ from jaxmarl.files import CONFIGS
 from jaxmarl.options import InputError
 from jaxmarl.runs import display
 from jaxmarl.runs.command_line import parse, read_override, split
-from jaxmarl.runs.config import Config, compose, continued
+from jaxmarl.runs.composing import compose, continued
+from jaxmarl.runs.config import Config
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, Cluster

@@ -16,10 +16,10 @@ import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep, Versus, check
 from jaxmarl.envs.interface import alone
-from jaxmarl.learners import maddpg, ppo, qmix, step_replay
-from jaxmarl.learners.ppo.models import TeamModel
+from jaxmarl.learners import maddpg, ppo, qmix, reinforce, step_replay
+from jaxmarl.learners.ppo.model import TeamModel
 from jaxmarl.options import options
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 
 KEY = jax.random.key(0)
@@ -60,6 +60,7 @@ def test_a_continuous_game_of_ones_own_keeps_to_the_interface():
     [
         (maddpg, {"mode": ["maddpg", "shared"]}, [3, 4.75, 4.75]),
         (ppo, {}, [3, 5, 4.5]),
+        (reinforce, {}, [3, 5, 4.5]),
         pytest.param(maddpg, {"mode": "ddpg", "noise": "gaussian"}, [3, 5, 4.5], marks=pytest.mark.slow),
         pytest.param(maddpg, {"twin_critics": True, "policy_delay": 2}, [3, 5, 4.5], marks=pytest.mark.slow),
         pytest.param(ppo, {"separate_teams": False}, [4, 4, 4.5], marks=pytest.mark.slow),
@@ -70,6 +71,9 @@ def test_a_continuous_game_of_ones_own_keeps_to_the_interface():
 def test_each_policy_finds_the_best_action_for_those_who_share_it(algo, settings, expected):
     sizes = {"minibatch": 192} if algo is ppo else {"batch_size": 64, "updates": 2, "buffer_size": 4000, "sigma": 0.4}
     common = {"games": 32, "rollout_steps": 3, "hidden": 32, "gamma": 0, "lr": {"linear": [0.004, 0], "steps": 192_000}}
+    if algo is reinforce:
+        sizes = {"batch_size": common.pop("games")}
+        del common["rollout_steps"]
     learner = algo.make(Aim(), algo.Config(**common, **sizes, **settings))
     policy = learner.policy(trained(learner, 1000)[0])
 
@@ -153,8 +157,8 @@ def test_ppo_gives_unlike_teams_networks_of_their_own(name, separates):
     [
         ("algo=qmix env=tennis", "algo=maddpg env=tennis"),
         ("algo=vdn env=mpe_spread env.continuous_actions=true", "algo=maddpg env=mpe_spread"),
-        ("algo=iql env=mpe_tag", "algo=mappo env=mpe_tag"),
-        ("algo=qmix env=arena", "algo=ppo env=arena"),
+        ("algo=iql env=mpe_tag env.opponent=self", "algo=mappo env=mpe_tag"),
+        ("algo=alice_bob env=arena", "algo=reinforce env=arena"),
         ("algo=ddpg env=arena", "algo=ppo env=arena"),
         (
             "algo=ddpg env=mpe_speaker_listener algo.mode=shared",

@@ -13,7 +13,7 @@ from jaxmarl.learners import categorical, optimizers, qmix, returns
 from jaxmarl.networks import MonotonicMixer
 from jaxmarl.networks.mixers import mix
 from jaxmarl.options import build
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.schedules import value_at
 
 KEY = jax.random.key(0)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from helpers import TINY, metrics, summary, trained
+from probes import Probe
 
 import jaxmarl
 from jaxmarl import InputError, train
@@ -16,7 +17,7 @@ from jaxmarl.learners import episodes, reinforce, uniform
 from jaxmarl.learners.reinforce.model import Model
 from jaxmarl.networks import episodic
 from jaxmarl.options import options
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 
 # One episode of three steps, and a row of padding that must count for nothing.
@@ -106,7 +107,7 @@ def test_skipping_the_padding_and_what_play_has_computed_changes_no_gradient():
     params = episodic.init(key, 4, 2, config, memory=3)
     obs, goal, past = np.random.default_rng(0).normal(size=(3, 5, 3, 3))
     valid = np.arange(5)[:, None] < np.array([2, 5, 0])
-    _, kept = Model(spec, config).player(params)(obs[..., :2])
+    _, kept = Model(spec, config).lone_player(params, episodic.Context())(obs[..., :2])
     batch = reinforce.Episodes(kept, np.ones((5, 3, 2), bool), np.int32(obs[..., 2] > 0), obs[..., 2], valid)
 
     def plain(params, obs):
@@ -129,7 +130,7 @@ def test_an_episode_holds_its_last_reward_and_nothing_after():
     def leave_at(seen):  # the three games leave at times 0, 2 and never
         return 100 * jnp.stack([jnp.zeros(3), jnp.where(seen[:, 1] >= jnp.array([0, 2, 9]), 1.0, -1.0)], -1), seen
 
-    played = episodes.play(Corridor(length=4), leave_at, jnp.zeros(3, int), jax.random.key(0), 4)
+    played = episodes.play(Corridor(length=4), episodes.seated(leave_at), jnp.zeros(3, int), jax.random.key(0), 4)
     assert played.episodes.reward.T.tolist() == [[1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
     assert played.episodes.length.tolist() == played.state.tolist() == played.info["time"][:, 0].tolist() == [1, 3, 4]
 
@@ -142,6 +143,21 @@ def test_a_bandit_is_learned_and_only_real_steps_count():
     assert lengths.value[-1] < 1.05
     assert int(shared.steps) == 30 * 24
     assert int(shared.steps) + shared.surplus == lengths.total.sum() < 31 * 24
+
+
+def test_with_two_teams_a_step_is_each_teams_decision_and_an_episode_a_game():
+    learner = reinforce.make(Probe(teams=2, agents=3), reinforce.Config(batch_size=4, hidden=4))
+    shared, _, figures = trained(learner, 1)
+    assert (int(shared.steps), shared.surplus) == (4 * 5 * 2, 0)
+    assert (figures["total/episodes"].total, figures["episode/return"].value) == (4, 5)
+
+
+def test_a_players_units_share_its_return_and_the_dead_ones_count_for_nothing():
+    active = jnp.array([[True, True], [True, False], [False, False], [True, True]])[:, None]
+    fleet = EPISODE._replace(mask=jnp.ones((4, 1, 2, 2), bool), action=jnp.zeros((4, 1, 2), int), active=active)
+    table = TABLE | {"logits": jnp.zeros((4, 1, 2, 2))}
+    loss, _ = reinforce.loss(table, read_table, fleet, reinforce.Config(gamma=0.5, baseline=False))
+    assert loss == pytest.approx((2 * 1.5 + 1) * math.log(2))
 
 
 def test_the_random_baseline_plays_whole_uniform_episodes():
@@ -171,7 +187,8 @@ def test_observations_are_scaled_unless_asked_not_to_be():
         ({"value_coef": 1, "baseline": False}, "cartpole", "value_coef needs a baseline"),
         ({"batch_size": 10**6}, "cartpole", "over the limit of 16,777,216"),
         ({"radius": 1}, "cartpole", "an observation that is a grid"),
-        ({}, "tennis", "needs one player.*algo=ppo env=tennis"),
+        ({"hidden": 8}, "arena", "is for agents who see a flat vector"),
+        ({"network": {"dropout": 0.1}}, "arena", "only for PPO"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(algo, env, message):

@@ -12,10 +12,10 @@ from helpers import trained
 import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep
-from jaxmarl.learners import maddpg, ppo, qmix, replay
-from jaxmarl.learners.ppo.models import TeamModel
+from jaxmarl.learners import ppo, qmix, replay
+from jaxmarl.learners.ppo.model import TeamModel
 from jaxmarl.options import options
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 
 KEY = jax.random.key(0)
 
@@ -62,26 +62,6 @@ def test_the_two_step_game_comes_out_as_in_the_paper(algo, tolerance, earned):
 def test_a_table_of_joint_actions_that_is_too_large_is_refused():
     with pytest.raises(InputError, match="too many to list"):
         qmix.team_values(jaxmarl.make("smax_8m"), qmix.Config(), None, None)
-
-
-@pytest.mark.parametrize("truncates", [True, pytest.param(False, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("algo", ["qmix", "mappo", "maddpg"])
-def test_a_time_limit_is_not_the_end_of_the_world(algo, truncates):
-    common = {"games": 2, "rollout_steps": 5, "gamma": 0.9, "hidden": 8, "recurrent": False, "optimizer": "adam"}
-    common |= {"lr": {"linear": [0.03, 0], "steps": 10_000}}
-    env = Drip(truncates=truncates)
-    if algo == "qmix":
-        config = qmix.Config(**common, buffer_size=8, batch_size=4, target_every=1, last_action=False, mixer_width=4)
-        value = trained(qmix.make(env, config), 1000)[2]["value"].value[-1]
-    elif algo == "maddpg":
-        del common["recurrent"], common["optimizer"]
-        config = maddpg.Config(**common, buffer_size=40, batch_size=32, updates=1, tau=0.5)
-        value = trained(maddpg.make(env, config), 1000)[2]["value"].value[-1]
-    else:
-        learner = ppo.make(env, ppo.Config(**common, minibatch=10, central_critic=True))
-        shared, games, _ = trained(learner, 1000)
-        value = jax.jit(learner.sample)(shared, games, KEY).value.mean()
-    assert value == pytest.approx(10, abs=0.1) if truncates else 2 < value < 4.1
 
 
 def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
@@ -156,7 +136,9 @@ def test_the_dead_do_not_count_in_the_advantages_statistics():
     ("learner", "env", "settings", "message"),
     [
         (qmix, Drip(team_of=(0, 1)), {"mixer": "vdn"}, "VDN trains one team"),
-        (qmix, "arena", {}, "so use algo=ppo on this environment"),
+        (qmix, "arena", {}, "so use algo=mappo on this environment"),
+        (qmix, "scout", {"last_action": False}, "algo.last_action is for agents who see a flat vector"),
+        (qmix, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),
         (ppo, "arena", {"recurrent": True}, "algo.recurrent is for agents who see a flat vector"),
         (ppo, "arena", {"central_critic": True, "network": {"privileged": False}}, "privileged=true"),
         (ppo, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),

@@ -7,11 +7,12 @@ from helpers import TRAIN, each_environment, run
 
 import jaxmarl
 from jaxmarl import InputError, train
-from jaxmarl.envs.registry import ADAPTERS, GAMES
+from jaxmarl.envs.registry import GAMES
 from jaxmarl.files import CONFIGS, SCENARIOS, names_in, to_yaml
 from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.command_line import parse
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
+from jaxmarl.runs.recipes import GENERAL
 
 CLEAN = "algo:\n  name: ppo\n  lr: 0.001\n  clip_value: false\nenv: arena\nsteps: 25000000\nlog:\n  tensorboard: true\n"
 TYPED = """# mine
@@ -45,7 +46,7 @@ def test_every_pair_composes_and_its_saved_settings_come_back(algo, env):
 def test_every_recipe_is_for_a_pair_that_exists():
     recipes = [(path.parent.name, path.stem) for path in CONFIGS.glob("recipe/*/*.yaml")]
     assert recipes
-    assert all(algo in ALGORITHMS and env in (*names_in(SCENARIOS), *GAMES, *ADAPTERS) for algo, env in recipes)
+    assert all(algo in ALGORITHMS and env in (*names_in(SCENARIOS), *GAMES, GENERAL) for algo, env in recipes)
 
 
 def test_a_relative_and_an_untuned_scenario_start_from_the_nearest_recipes():

@@ -14,7 +14,7 @@ import jaxmarl
 from jaxmarl import train
 from jaxmarl.runs import devices
 from jaxmarl.runs.algorithms import ALGORITHMS
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
 

@@ -11,7 +11,7 @@ from jaxmarl import InputError, explain
 from jaxmarl import list as listing
 from jaxmarl.files import CONFIGS, SCENARIOS, names_in
 from jaxmarl.runs.algorithms import ALGORITHMS
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 
 COMMANDS = ("train", "evaluate", "plot", "play", "verify", "list", "explain")
 

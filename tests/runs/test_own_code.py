@@ -10,7 +10,7 @@ from helpers import ROOT, TINY, saved_state, summary, trained
 
 import jaxmarl
 from jaxmarl import InputError, train
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 
 MEET, GATED, FLEET = "examples.own_environment:Meet", "examples.own_network:Gated", "examples.own_network:Fleet"
 FAULTS = """

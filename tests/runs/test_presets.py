@@ -13,10 +13,11 @@ from helpers import DATA, ROOT, TRAIN, metrics, run, summary
 
 from jaxmarl import InputError, spellings, train
 from jaxmarl.envs.codecraft.rules import RandomRules
-from jaxmarl.learners.ppo.models import EntityModel
+from jaxmarl.learners.entities import EntityModel
 from jaxmarl.networks import PolarMap
 from jaxmarl.runs.command_line import parse
-from jaxmarl.runs.config import check, compose
+from jaxmarl.runs.composing import compose
+from jaxmarl.runs.config import check
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.schedules import value_at
 
@@ -134,7 +135,7 @@ def test_a_preset_has_the_value_of_every_original_option(name):
 def test_a_preset_has_the_parameter_count_of_the_original(name):
     config = preset(name)
     config.check_algorithm(devices=2)
-    network, obs = EntityModel(config.game.spec, config.algo).network, config.game.spec.observation
+    network, obs = EntityModel(config.game.spec, config.algo.network).network, config.game.spec.observation
     shapes = jax.eval_shape(network.init, jax.random.key(0), obs.agents, obs.world)["params"]
     assert sum(leaf.size for leaf in jax.tree.leaves(shapes)) == PARAMETERS[name]
 

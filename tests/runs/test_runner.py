@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import jax
@@ -7,6 +8,7 @@ from helpers import assert_same_run, contents, metrics, saved_state, saved_steps
 
 from jaxmarl import InputError, train
 from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.runner import Run
 
 
 def test_a_run_leaves_its_folder_and_says_what_to_try_next(toy, capsys):
@@ -85,6 +87,22 @@ def test_steps_are_counted_past_two_to_the_31(toy):
     assert [line["step"] for line in metrics("a")] == [2**31, 2**31 + 32, 2**31 + 64]
     assert metrics("a")[-1]["lr"] == 0.5
     assert saved_steps("a")[-1] == summary("a")["steps"] == 2**31 + 64
+
+
+@pytest.mark.slow
+def test_memory_is_flat_over_two_hundred_intervals(toy, monkeypatch):
+    held, write = [], Run._write
+
+    def measure(run, line):
+        write(run, line)
+        gc.collect()
+        held.append((len(gc.get_objects()), sum(array.nbytes for array in jax.live_arrays())))
+
+    monkeypatch.setattr(Run, "_write", measure)
+    toy("run_dir=a", "steps=8000", "log.every=32", "checkpoint.every=800", "eval.every=800")
+    (objects, size), (later_objects, later_size) = held[40], held[240]
+    assert later_objects - objects < 200
+    assert later_size == size
 
 
 def test_a_run_that_cannot_fit_is_refused_and_frees_its_folder(toy):

@@ -13,7 +13,7 @@ from jaxmarl import InputError, train
 from jaxmarl.envs import Environment, Spec, TimeStep
 from jaxmarl.envs.interface import alone
 from jaxmarl.options import options
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.selfplay import alice_bob
 from jaxmarl.selfplay.alice_bob import memory

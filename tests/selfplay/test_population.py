@@ -12,7 +12,7 @@ from helpers import trained
 import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.options import as_data, build
-from jaxmarl.runs.config import compose
+from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.program import of_seed as row
 from jaxmarl.selfplay import population

@@ -17,6 +17,7 @@ from jaxmarl.options import (
     Positive,
     Real,
     Share,
+    changed,
     lower_case,
     options,
 )
@@ -72,9 +73,9 @@ class Config(ControlSizes):
     max_grad_norm: Positive | None = None  # each network's gradient is scaled down to this
 
     def __post_init__(self) -> None:
-        if self.noise == "gaussian" and (name := self._changed("ou_theta", "ou_mean")):
+        if self.noise == "gaussian" and (name := changed(self, "ou_theta", "ou_mean")):
             raise ValueError(f"{name} is for Ornstein-Uhlenbeck noise; leave it out, or add algo.noise=ou")
-        if not self.smoothing and self._changed("target_noise_clip"):
+        if not self.smoothing and changed(self, "target_noise_clip"):
             raise ValueError("target_noise_clip needs noise to clip; add algo.twin_critics=true or algo.target_noise")
         if self.buffer_size < (rows := max(self.rows_to_start, self.games * self.rollout_steps)):
             raise ValueError(
@@ -103,9 +104,9 @@ class Config(ControlSizes):
         if not requirements.has_flat_observations(spec):
             raise UnsuitedError(f"{name} needs players who each see one flat vector", "algo=ppo")
         self._check_modes(spec)
-        if spec.continuous and self._changed("temperature"):
+        if spec.continuous and changed(self, "temperature"):
             raise InputError("algo.temperature is for discrete actions, and these are continuous. Leave it out.")
-        if not spec.continuous and (setting := self._changed("noise", "sigma", "ou_theta", "ou_mean")):
+        if not spec.continuous and (setting := changed(self, "noise", "sigma", "ou_theta", "ou_mean")):
             raise InputError(f"algo.{setting} is for continuous actions, and these are discrete. Use algo.noise_scale.")
         for first, second in (("games", "rollout_steps"), ("updates", "batch_size")):
             if getattr(self, first) * getattr(self, second) > MAX_ROWS:
@@ -123,7 +124,3 @@ class Config(ControlSizes):
             if mode == "shared" and sum(kind[0] == team for kind in kinds) > 1:
                 reason = "Shared DDPG needs a team whose agents have equal observations and actions"
                 raise UnsuitedError(reason, "algo=ddpg algo.mode=independent")
-
-    def _changed(self, *names: str) -> str | None:
-        """The first of these settings that is not at its default."""
-        return next((name for name in names if getattr(self, name) != getattr(Config, name)), None)

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, share_of, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, rollout, step_replay
 from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
@@ -72,7 +72,7 @@ class _MADDPG:
         self.config.check(self.env.spec, device_count(self.axis_name))
         network_key, games_key = jax.random.split(key)
         shared = Shared(init_weights(self.networks.init(network_key), self.config), StepCount.of(0))
-        count, carry = self._share_of(self.config.games), self._explorer(shared).initial_carry
+        count, carry = share_of(self.config.games, self.axis_name), self._explorer(shared).initial_carry
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
         return shared, Local(games, step_replay.empty(self.env, count, self.config.slots_per_game))
 
@@ -115,7 +115,7 @@ class _MADDPG:
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Batch, Array, Array]:
         rows_key, noise_key = jax.random.split(key_of_device(key, self.axis_name))
-        index = step_replay.draw(local.replay, rows_key, (self._share_of(self.config.batch_size),))
+        index = step_replay.draw(local.replay, rows_key, (share_of(self.config.batch_size, self.axis_name),))
         batch = self._batch(local.replay, index)
         return batch, *draw_noise(noise_key, batch, self.config)
 
@@ -148,7 +148,7 @@ class _MADDPG:
             uniform = lax.erf(normal / math.sqrt(2))  # in (-1, 1), without the cost of a second draw
             return carry, to_bounds(jnp.where(is_random, uniform, noisy), spec), ()
 
-        shape = self._share_of(config.games), *spec.action.shape
+        shape = share_of(config.games, self.axis_name), *spec.action.shape
         carry = jnp.full(shape, config.ou_mean, jnp.float32) if is_ou else ()
         return rollout.Actor(steer if spec.continuous else choose, lambda *_: (), carry)
 
@@ -156,7 +156,7 @@ class _MADDPG:
         self, weights: Weights, stored: StepReplay, key: Array, updates: Array, steps: Array
     ) -> tuple[Weights, Metrics]:
         config, keys = self.config, jax.random.split(key, self.config.updates + 1)
-        indices = step_replay.draw(stored, keys[-1], (config.updates, self._share_of(config.batch_size)))
+        indices = step_replay.draw(stored, keys[-1], (config.updates, share_of(config.batch_size, self.axis_name)))
 
         def learn_once(number: Array, carry: tuple[Weights, Metrics]) -> tuple[Weights, Metrics]:
             batch = self._batch(stored, indices[number])
@@ -184,6 +184,3 @@ class _MADDPG:
         rows = Observation(agents, None, None, obs.active[..., sources].reshape(-1, spec.players))
         logits = self.networks.actor(shared.params["actor"], rows)
         return logits.reshape(*batch_shape, len(sources), -1)[..., wanted, :]
-
-    def _share_of(self, total: int) -> int:
-        return total // device_count(self.axis_name)

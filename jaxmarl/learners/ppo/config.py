@@ -2,17 +2,14 @@
 
 from typing import Annotated
 
-import flax.linen as nn
-import jax
 from pydantic import Field
 
 from jaxmarl.envs.interface import Spec
-from jaxmarl.learners import requirements
+from jaxmarl.learners import entities, gaussian, requirements
 from jaxmarl.learners.optimizers import OptimizerConfig
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.agents import Depth
-from jaxmarl.networks.own import check_outputs
-from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, options
+from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, changed, options
 from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
 MAX_SAMPLES = 2**24  # in one rollout
@@ -45,7 +42,7 @@ class Config(OptimizerConfig, AgentSizes):
     entropy_slots: Count | None = None  # a player's entropy is divided by this; `None` is its number of unit slots
     central_critic: bool = False  # MAPPO: the critic sees the world, in place of the agent's own view
     separate_teams: bool | None = None  # each team has networks of its own; `None` is where the teams' sizes differ
-    initial_std: Positive = 0.5  # of continuous actions, whose range counts as [-1, 1]
+    initial_std: Positive = gaussian.INITIAL_STD  # of continuous actions, whose range counts as [-1, 1]
 
     network: EntitySizes = EntitySizes()  # for players who see lists of entities; `AgentSizes` is for the others
     layers: Depth = 2
@@ -68,10 +65,7 @@ class Config(OptimizerConfig, AgentSizes):
 
     def separates(self, spec: Spec) -> bool:
         """Whether the teams have networks of their own."""
-        if self.separate_teams is not None:
-            return self.separate_teams
-        players = list(zip(spec.team_of, spec.observation_sizes, spec.action_sizes, strict=True))
-        return len({frozenset(each[1:] for each in players if each[0] == team) for team in spec.team_of}) > 1
+        return spec.teams_differ if self.separate_teams is None else self.separate_teams
 
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
@@ -100,40 +94,12 @@ class Config(OptimizerConfig, AgentSizes):
             raise InputError("algo.initial_std is for continuous actions, and these are discrete. Leave it out.")
         if self.separate_teams and spec.teams == 1:
             raise InputError("algo.separate_teams needs two teams that learn, and here there is one. Leave it out.")
+        entities.check(spec, self, _FOR_VECTORS, noisy=True)
         if requirements.has_flat_observations(spec):
-            if self.network != EntitySizes():
-                raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
             if self.layer_rate_ratio != 1:
                 raise InputError("algo.layer_rate_ratio is for the layers of CodeCraft's network. Leave it out.")
-            return self.check_module(spec.observation.agents.shape[-1])
-        if module := self.own_module(actions=spec.actions):
-            return self._check_whole_module(module, spec)
-        if spec.continuous or not (
-            isinstance(agents := spec.observation.agents, dict) and {"globals", "allies"} <= agents.keys()
-        ):
-            raise InputError(
-                "PPO needs one flat vector for each player, or lists of entities with discrete actions. "
-                "For anything else, give it a network with algo.module."
-            )
-        if name := self._changed(*_FOR_VECTORS):
-            raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
-        if self.network.tiles and "tiles" not in spec.observation.agents:
-            raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
-        if self.central_critic and not self.network.privileged:
-            raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")
-
-    def _check_whole_module(self, module: nn.Module, spec: Spec) -> None:
-        """Where players do not see a flat vector, a user's module is the whole actor and critic."""
-        if spec.continuous:
-            raise InputError("PPO needs one flat vector for each player, or else discrete actions.")
-        if name := self._changed(*_FOR_VECTORS, "network", "layer_rate_ratio", "central_critic"):
+            self.check_module(spec.observation.agents.shape[-1])
+        elif self.module and (name := changed(self, "layer_rate_ratio", "central_critic")):
             raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
-        seen = spec.observation.agents, spec.observation.world
-        rows = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((3, *leaf.shape[1:]), leaf.dtype), seen)
-        logits = ", ".join(map(str, ("rows", *spec.units, spec.actions)))
-        promise = f"turn (agents, world) into logits [{logits}] and values [rows]"
-        check_outputs(module, rows, [(3, *spec.units, spec.actions), (3,)], promise)
-
-    def _changed(self, *names: str) -> str | None:
-        """The first of these settings that is not at its default."""
-        return next((name for name in names if getattr(self, name) != getattr(Config(), name)), None)
+        elif self.central_critic and not self.network.privileged:
+            raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")

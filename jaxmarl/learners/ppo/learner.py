@@ -11,10 +11,10 @@ from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners import returns, rewards, rollout
+from jaxmarl.learners import entities, returns, rewards, rollout
 from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.ppo.models import EntityModel, OwnModel, TeamModel
+from jaxmarl.learners.ppo.model import TeamModel
 from jaxmarl.learners.ppo.objective import Batch, distribution
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
 from jaxmarl.learners.requirements import has_flat_observations
@@ -59,9 +59,8 @@ class PPO:
         return Learner(self.init, self.step, self.policy, self.steps_per_iteration, self.sample, self.gradient)
 
     @cached_property
-    def model(self) -> EntityModel | TeamModel:
-        otherwise = OwnModel if self.config.module else EntityModel
-        return (TeamModel if has_flat_observations(self.env.spec) else otherwise)(self.env.spec, self.config)
+    def model(self) -> entities.EntityModel | TeamModel:
+        return (TeamModel if has_flat_observations(self.env.spec) else entities.model)(self.env.spec, self.config)
 
     @property
     def steps_per_iteration(self) -> int:

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Spec
-from jaxmarl.learners import requirements
+from jaxmarl.learners import entities, requirements
 from jaxmarl.learners.optimizers import Momentum, Optimizer, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
-from jaxmarl.networks import AgentSizes
+from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.layers import Width
 from jaxmarl.options import Count, InputError, Positive, Share, lower_case, options
 from jaxmarl.schedules import Curve, Scheduled, ScheduledShare
 
 MAX_ROLLOUT = 2**24  # steps
+_FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "last_action")
 
 
 @options
@@ -22,7 +23,8 @@ class Config(OptimizerConfig, AgentSizes):
     mixer: Annotated[Literal["qmix", "vdn", "iql"], BeforeValidator(lower_case)] = "qmix"
     mixer_width: Width = 32  # of the mixer's hidden layer
     hyper_width: Width = 64  # of the networks that make the mixer's weights
-    last_action: bool = True  # each agent is shown its previous action
+    last_action: bool = True  # players who see a vector are also shown their previous action
+    network: EntitySizes = EntitySizes()  # for players who see lists of entities; each of their units is an agent
 
     games: Count = 16  # played at once
     rollout_steps: Count = 16  # of each game, between updates
@@ -73,13 +75,13 @@ class Config(OptimizerConfig, AgentSizes):
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless this can learn the environment, on `devices`."""
         name = self.mixer.upper()
-        if not requirements.has_flat_observations(spec):
-            raise UnsuitedError(f"{name} needs players who each see one flat vector", "algo=ppo")
         if spec.continuous:
             raise UnsuitedError(f"{name} chooses among discrete actions, and these are continuous", "algo=maddpg")
         if spec.teams > 1:
             raise UnsuitedError(f"{name} trains one team, and here there are two with no env.opponent", "algo=mappo")
-        self.check_module(spec.observation.agents.shape[-1] + spec.actions * self.last_action)
+        entities.check(spec, self, _FOR_VECTORS)
+        if requirements.has_flat_observations(spec):
+            self.check_module(spec.observation.agents.shape[-1] + spec.actions * self.last_action)
         if self.games * self.rollout_steps > MAX_ROLLOUT:
             raise InputError(
                 f"algo.games x algo.rollout_steps is over the limit of {MAX_ROLLOUT:,}. Lower one of them."

@@ -1,6 +1,7 @@
 """QMIX tied to an environment: a rollout into the replay buffer, then updates from it."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,12 +11,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, share_of, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, replay, rollout
 from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
 from jaxmarl.learners.qmix.config import Config
-from jaxmarl.learners.qmix.model import Networks
+from jaxmarl.learners.qmix.model import Networks, networks_for
 from jaxmarl.learners.qmix.objective import NO_ACTION
 from jaxmarl.learners.qmix.training import Weights, gradient, init_weights, update
 from jaxmarl.learners.replay import Episodes, Replay
@@ -43,7 +44,7 @@ class Local(NamedTuple):
 
 class Memory(NamedTuple):
     hidden: Array | None  # [..., P, hidden]
-    previous: Array  # [..., P]: the last action
+    previous: Array  # [..., P, *U]: the last action
 
 
 def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
@@ -67,18 +68,19 @@ def team_values(env: Environment, config: Config, params: Any, obs: Observation)
 
     It is [N, ..., N, 1], with an axis for each agent. For IQL the last axis holds each agent's own value.
     """
-    networks, agents, actions = Networks(env, config), env.spec.players, env.spec.actions
+    networks, slots, actions = networks_for(env, config), env.spec.action.shape, env.spec.actions
+    agents = math.prod(slots)
     if actions**agents > MAX_JOINT_ACTIONS:
         raise InputError(f"This game has over {MAX_JOINT_ACTIONS:,} joint actions, which is too many to list.")
-    joint = jnp.array(list(itertools.product(range(actions), repeat=agents)))
-    _, values = networks.values_now(params, networks.agent.initial_carry((agents,)), obs, jnp.full(agents, NO_ACTION))
+    joint = jnp.array(list(itertools.product(range(actions), repeat=agents))).reshape(-1, *slots)
+    _, values = networks.values_now(params, networks.initial_carry(slots), obs, jnp.full(slots, NO_ACTION))
     obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(joint), *leaf.shape)), obs)
     return networks.mix(params, categorical.at_action(values, joint), obs).reshape(*[actions] * agents, -1)
 
 
 def _empty_replay(env: Environment, games: int, capacity: int) -> Replay:
     state = jax.eval_shape(lambda: env.reset(jax.random.key(0))[0])
-    action = jax.ShapeDtypeStruct((env.spec.players,), np.min_scalar_type(env.spec.actions))
+    action = jax.ShapeDtypeStruct(env.spec.action.shape, np.min_scalar_type(env.spec.actions))
     return replay.empty(state, action, games, capacity, env.spec.max_steps)
 
 
@@ -90,13 +92,13 @@ class _QMIX:
 
     @cached_property
     def networks(self) -> Networks:
-        return Networks(self.env, self.config)
+        return networks_for(self.env, self.config)
 
     def init(self, key: Array) -> tuple[Shared, Local]:
         self.config.check(self.env.spec, device_count(self.axis_name))
         network_key, games_key = jax.random.split(key)
         weights = init_weights(self.networks.init(network_key), self.config)
-        shared, count = Shared(weights, jnp.float32(1), StepCount.of(0)), self._share_of(self.config.games)
+        shared, count = Shared(weights, jnp.float32(1), StepCount.of(0)), share_of(self.config.games, self.axis_name)
         carry = self._explorer(shared).initial_carry
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
         return shared, Local(games, _empty_replay(self.env, count, self.config.episodes_per_game))
@@ -107,8 +109,10 @@ class _QMIX:
         actor = self._explorer(shared)
         games, played, metrics = rollout.collect(self.env, actor, local.games, rollout_key, config.rollout_steps)
         stored = replay.add(local.replay, played, shared.top_priority)
+        params = self.networks.observe(shared.params, played.obs, self.axis_name)
+        shared = shared._replace(weights=shared.weights._replace(params=params))
 
-        counts = jnp.array([stored.stored < self._share_of(config.batch_size), played.ended.sum()], jnp.int32)
+        counts = jnp.array([stored.stored < share_of(config.batch_size, self.axis_name), played.ended.sum()], jnp.int32)
         waiting, ended = total_over_devices(counts, self.axis_name)
         updates = jnp.where(waiting > 0, 0, config.updates or ended)
         shared, stored, learning = self._learn(shared, stored, update_key, updates)
@@ -122,8 +126,8 @@ class _QMIX:
 
     def policy(self, shared: Shared) -> Policy:
         def initial_carry(batch_shape: tuple[int, ...], players: int = self.env.spec.players) -> Memory:
-            shape = (*batch_shape, players)
-            return Memory(self.networks.agent.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
+            shape = (*batch_shape, players, *self.env.spec.units)
+            return Memory(self.networks.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
 
         def think(memory: Memory, obs: Observation) -> tuple[Memory, Array]:
             hidden, values = self.networks.values_now(shared.params, memory.hidden, obs, memory.previous)
@@ -136,7 +140,8 @@ class _QMIX:
         def explain(memory: Memory, obs: Observation) -> tuple[Memory, Insight]:
             memory, values = think(memory, obs)
             team = self.networks.mix(shared.params, categorical.at_action(values, memory.previous), obs)
-            value, scale = jnp.broadcast_to(team, obs.active.shape), self.config.reward_scale
+            team = team.mean(-1, keepdims=True) if self.env.spec.units else team
+            value, scale = jnp.broadcast_to(team, obs.active.shape[:2]), self.config.reward_scale
             return memory, Insight(action_values=values / scale, value=value / scale)
 
         return OpenPolicy.of(Policy(initial_carry, act_greedily), explain, self.env.spec.players)
@@ -152,11 +157,11 @@ class _QMIX:
 
     def _explorer(self, shared: Shared) -> rollout.Actor:
         """An episode keeps the epsilon that it began with, beside its memory."""
-        greedy, count = self.policy(shared), self._share_of(self.config.games)
+        greedy, count = self.policy(shared), share_of(self.config.games, self.axis_name)
 
         def act(carry: tuple[Memory, Array], obs: Observation, key: Array) -> tuple[Any, Array, Any]:
             (memory, best), epsilon = greedy.act(carry[0], obs, key), carry[1]
-            action = categorical.explore(best, obs.mask, epsilon[:, None], key)
+            action = categorical.explore(best, obs.mask, jnp.expand_dims(epsilon, range(1, best.ndim)), key)
             return (memory._replace(previous=action), epsilon), action, ()
 
         epsilon = jnp.full(count, value_at(self.config.epsilon, shared.steps.as_float()))
@@ -184,12 +189,9 @@ class _QMIX:
 
     def _draw(self, stored: Replay, key: Array, steps: Array) -> tuple[Array, Array]:
         """Each device draws its share of a batch from its own games' episodes. Returns their indices and weights."""
-        config, count = self.config, self._share_of(self.config.batch_size)
+        config, count = self.config, share_of(self.config.batch_size, self.axis_name)
         if not config.prioritised:
             return replay.draw_uniformly(stored, key, count), jnp.ones(count)
         beta = value_at(config.priority_beta, steps)
         index, weight = replay.draw_by_priority(stored, key, count, config.priority_alpha, beta)
         return index, weight / largest_over_devices(weight.max(), self.axis_name)
-
-    def _share_of(self, total: int) -> int:
-        return total // device_count(self.axis_name)

@@ -1,22 +1,31 @@
-"""The networks that the settings describe."""
+"""The networks that the settings describe: for players who each see a vector, or for the units of a fleet."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from jaxmarl.envs.interface import Environment, Observation
+from jaxmarl.learners import entities
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.objective import Model
-from jaxmarl.learners.spaces import scaled, world_of
-from jaxmarl.networks import AgentNetwork, MonotonicMixer
+from jaxmarl.learners.requirements import has_flat_observations
+from jaxmarl.learners.spaces import own_view, world_of
+from jaxmarl.networks import AgentNetwork, MonotonicMixer, moments
+
+
+def networks_for(env: Environment, config: Config) -> "Networks":
+    return (Networks if has_flat_observations(env.spec) else UnitNetworks)(env, config)
 
 
 @dataclass(frozen=True)
 class Networks:
+    """Each player is an agent."""
+
     env: Environment
     config: Config
 
@@ -31,17 +40,24 @@ class Networks:
     @cached_property
     def model(self) -> Model:
         def initial_carry(episodes: int) -> Array | None:
-            return self.agent.initial_carry((episodes, self.env.spec.players))
+            return self.initial_carry((episodes, self.env.spec.players))
 
         return Model(self.values, self.mix, initial_carry, self.env.observe)
 
     def init(self, key: Array) -> Any:
         agent_key, mixer_key = jax.random.split(key)
         obs = jax.tree.map(lambda leaf: jnp.zeros((1, 1, *leaf.shape), leaf.dtype), self.env.spec.observation)
-        zeros = jnp.zeros(obs.active.shape, jnp.int32)
-        params = {"agents": self.agent.init(agent_key, None, self._inputs(obs, zeros))["params"]}
+        params = self._init_agents(agent_key, obs)
         if self.config.mixer == "qmix":
-            params["mixer"] = self.mixer.init(mixer_key, zeros, world_of(obs)[..., 0, :])["params"]
+            values = jnp.zeros((1, 1, obs.active.size))
+            params["mixer"] = self.mixer.init(mixer_key, values, self._world(params, obs))["params"]
+        return params
+
+    def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
+        return self.agent.initial_carry(shape)
+
+    def observe(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        """`params`, with any statistics of the inputs brought up to date by a rollout's `obs`."""
         return params
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
@@ -52,11 +68,62 @@ class Networks:
         return self.agent.step(params["agents"], carry, self._inputs(obs, previous))
 
     def mix(self, params: Any, values: Array, obs: Observation) -> Array:
+        """From [..., P, *U] to the team's value, [..., 1]; or for IQL to each agent's, in a row."""
+        values = values.reshape(*values.shape[: -len(self.env.spec.action.shape)], -1)
         if self.config.mixer == "qmix":
-            team = self.mixer.apply({"params": params["mixer"]}, values, world_of(obs)[..., 0, :])
+            team = self.mixer.apply({"params": params["mixer"]}, values, self._world(params, obs))
             return jnp.asarray(team)[..., None]
         return values.sum(-1, keepdims=True) if self.config.mixer == "vdn" else values
 
+    def _init_agents(self, key: Array, obs: Observation) -> dict[str, Any]:
+        return {"agents": self.agent.init(key, None, self._inputs(obs, jnp.int32(obs.active)))["params"]}
+
+    def _world(self, params: Any, obs: Observation) -> Array:
+        return world_of(obs._replace(agents=own_view(obs, self.env.spec)))[..., 0, :]
+
     def _inputs(self, obs: Observation, previous: Array) -> tuple[Array, ...]:
-        seen = scaled(obs.agents, self.env.spec)
+        seen = own_view(obs, self.env.spec)
         return (seen, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (seen,)
+
+
+class UnitNetworks(Networks):
+    """Each slot for a unit is an agent. The statistics of the inputs lie among the `params`, and get no gradient."""
+
+    @cached_property
+    def fleet(self) -> entities.EntityModel:
+        return entities.model(self.env.spec, self.config)
+
+    def initial_carry(self, shape: tuple[int, ...]) -> None:
+        return None
+
+    def observe(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        params = params | {"statistics": self.fleet.observe(params["statistics"], params["agents"], obs, axis_name)}
+        if "world" not in params:
+            return params
+        totals = self._totals(obs)
+        return params | {"world": moments.update(params["world"], totals, jnp.ones(totals.shape[:-1], bool), axis_name)}
+
+    def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
+        """Each slot has a part in its player's value. So an empty one passes later rewards back to its unit's deeds."""
+        _, advantages, value = self.fleet.step(lax.stop_gradient(params["statistics"]), params["agents"], (), obs)
+        parts = 1 if self.config.mixer == "iql" else math.prod(self.env.spec.units)
+        return carry, advantages + jnp.expand_dims(value, range(value.ndim, advantages.ndim)) / parts
+
+    values_now = values
+
+    def _init_agents(self, key: Array, obs: Observation) -> dict[str, Any]:
+        params = dict(zip(("agents", "statistics"), self.fleet.init(key, obs, None), strict=True))
+        return params | ({"world": moments.empty(self._totals(obs).shape[-1])} if self.config.mixer == "qmix" else {})
+
+    def _world(self, params: Any, obs: Observation) -> Array:
+        return moments.standardize(self._totals(obs), *moments.scaling(lax.stop_gradient(params["world"])))
+
+    def _totals(self, obs: Observation) -> Array:
+        """All that is observed as one vector, with each list of entities added up."""
+        batch = obs.active.shape[: -len(self.env.spec.action.shape)]
+
+        def total(leaf: Array) -> Array:
+            return jnp.float32(leaf).sum(tuple(range(len(batch) + 1, leaf.ndim - 1))).reshape(*batch, -1)
+
+        seen = entities.without_absent((obs.agents, obs.world))
+        return jnp.concatenate([total(leaf) for leaf in jax.tree.leaves(seen)], -1)

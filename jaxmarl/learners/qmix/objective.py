@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import merge_axes
+from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, returns
 from jaxmarl.learners.qmix.config import Config
@@ -23,7 +23,10 @@ NO_ACTION = -1
 
 
 class Model(NamedTuple):
-    """The networks, as pure functions over a stretch of time. They must not close over traced arrays."""
+    """The networks, as pure functions over a stretch of time. They must not close over traced arrays.
+
+    Where players command units, each P is followed by their axes.
+    """
 
     # (params, carry, obs [time, B, ...], previous action [time, B, P], or -1) -> (carry, values [time, B, P, N])
     agents: Callable[[Any, Any, Observation, Array], tuple[Any, Array]]
@@ -48,7 +51,7 @@ def loss(
     """
     count, limit = episodes.reward.shape
     chex.assert_shape([episodes.length, episodes.terminated], (count,))
-    chex.assert_shape(episodes.action, (count, limit, None))
+    chex.assert_shape(episodes.action, (count, limit, None, ...))
     chex.assert_tree_shape_prefix(episodes.states, (count, limit + 1))
     value, next_value = _unroll(params, target_params, model, episodes, config)
 
@@ -102,7 +105,7 @@ def _block(model: Model, double_q: bool, params: Any, data: Any, carries: Any, t
     time = jnp.minimum(times[:, None], episodes.length)
     obs = jax.vmap(jax.vmap(model.observe))(jax.tree.map(lambda leaf: at(leaf, time), episodes.states))
     action = at(episodes.action, jnp.minimum(time, episodes.length - 1)).astype(jnp.int32)
-    previous = jnp.where(time[..., None] > 0, at(episodes.action, time - 1).astype(jnp.int32), NO_ACTION)
+    previous = select(time > 0, at(episodes.action, time - 1).astype(jnp.int32), jnp.full_like(action, NO_ACTION))
 
     carry, values = model.agents(params, carries[0], obs, previous)
     target_carry, target_values = model.agents(target_params, lax.stop_gradient(carries[1]), obs, previous)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Spec
-from jaxmarl.learners import requirements
+from jaxmarl.learners import entities, requirements
 from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
-from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.networks import EntitySizes
 from jaxmarl.networks.episodic import Sizes
 from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, options, or_none
 from jaxmarl.schedules import Scheduled, ScheduledShare
@@ -16,8 +16,10 @@ MAX_STEPS = 2**24  # in one batch
 
 
 @options
-class Config(OptimizerConfig, Sizes):
-    batch_size: Count = 10  # episodes in each update
+class Basics(OptimizerConfig, Sizes):
+    """Those that Alice and Bob have too."""
+
+    batch_size: Count = 10  # whole games in each update
     gamma: ScheduledShare = 0.99  # the discount of later rewards
     discount_weighting: bool = False  # weigh step t's policy term by gamma ** t
     # Standardise the returns within each of these.
@@ -40,13 +42,11 @@ class Config(OptimizerConfig, Sizes):
             raise ValueError("the second optimiser trains the baseline; set baseline=true or optimizers=1")
         if self.optimizers == 1 and (self.lr_actor, self.lr_critic) != (None, None):
             raise ValueError("lr_actor and lr_critic are for optimizers=2; set that, or use lr")
-        if self.value_coef != Config.value_coef and (self.optimizers == 2 or not self.baseline):
-            raise ValueError(f"value_coef needs a baseline and one optimiser; leave it at {Config.value_coef}")
+        if self.value_coef != Basics.value_coef and (self.optimizers == 2 or not self.baseline):
+            raise ValueError(f"value_coef needs a baseline and one optimiser; leave it at {Basics.value_coef}")
 
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
-        if spec.players > 1 or spec.continuous or not requirements.has_flat_observations(spec):
-            raise UnsuitedError("REINFORCE needs one player, with a flat observation and discrete actions", "algo=ppo")
         if self.radius and spec.grid is None:
             raise InputError("algo.radius is for an observation that is a grid, as LightKey's is. Set it to 0.")
         if self.batch_size * spec.max_steps > MAX_STEPS:
@@ -55,3 +55,12 @@ class Config(OptimizerConfig, Sizes):
                 f"{MAX_STEPS:,} steps. Lower it, or env.max_steps."
             )
         requirements.shared_out(devices, batch_size=self.batch_size)
+
+
+@options
+class Config(Basics):
+    network: EntitySizes = EntitySizes()  # for players who see lists of entities
+
+    def check(self, spec: Spec, devices: int) -> None:
+        entities.check(spec, self, ("hidden", "layers", "scale_observations"))
+        super().check(spec, devices)

@@ -1,4 +1,4 @@
-"""REINFORCE tied to an environment."""
+"""REINFORCE tied to an environment. Each player learns from its own return, so two teams make self-play."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,15 +8,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
 from jaxmarl.learners.episodes import Episodes, Played
 from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount
-from jaxmarl.learners.reinforce.config import Config
-from jaxmarl.learners.reinforce.model import Model
+from jaxmarl.learners.reinforce.config import Basics, Config
+from jaxmarl.learners.reinforce.model import Model, UnitModel
 from jaxmarl.learners.reinforce.training import gradients, init_optimizer, update
-from jaxmarl.networks import episodic
+from jaxmarl.learners.requirements import has_flat_observations
 
 
 class Shared(NamedTuple):
@@ -31,7 +31,7 @@ class Shared(NamedTuple):
 
 
 class Starts(NamedTuple):
-    state: Any  # [B, ...]: where the next episodes begin
+    state: Any  # [G, ...]: where the next episodes begin
 
 
 def make(env: Environment, config: Config, axis_name: str | None = None) -> Learner:
@@ -44,23 +44,23 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
 @dataclass(frozen=True)
 class Reinforce:
     env: Environment
-    config: Config
+    config: Basics
     axis_name: str | None
 
     @cached_property
     def model(self) -> Model:
-        return Model(self.env.spec, self.config)
+        return (Model if has_flat_observations(self.env.spec) else UnitModel)(self.env.spec, self.config)
 
     @property
     def steps_per_iteration(self) -> int:
-        return self.config.batch_size * self.env.spec.max_steps
+        return self.config.batch_size * self.env.spec.max_steps * self.env.spec.teams
 
     def init(self, key: Array) -> tuple[Shared, Starts]:
         spec, (network_key, games_key) = self.env.spec, jax.random.split(key)
         self.config.check(spec, device_count(self.axis_name))
-        params = episodic.init(network_key, self.model.width, spec.actions, self.config)
-        shared = Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0))
-        return shared, Starts(self.starts(key_of_device(games_key, self.axis_name)))
+        state = self.starts(key_of_device(games_key, self.axis_name))
+        params = self.model.init(network_key, jax.vmap(self.env.observe)(state), self.axis_name)
+        return Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0)), Starts(state)
 
     def step(self, shared: Shared, starts: Starts, key: Array, iteration: Array) -> tuple[Shared, Starts, Metrics]:
         key = key_of_device(jax.random.fold_in(key, iteration), self.axis_name)
@@ -75,7 +75,8 @@ class Reinforce:
         params, optimizer, metrics = update(
             shared.params, shared.optimizer, network, batch, self.config, shared.steps_taken, self.axis_name
         )
-        surplus = shared.surplus + total_over_devices(batch.valid.sum(), self.axis_name)
+        params, spec = self.model.observe(params, batch, self.axis_name), self.env.spec
+        surplus = shared.surplus + total_over_devices(batch.valid.sum() // spec.players * spec.teams, self.axis_name)
         return (
             Shared(params, optimizer, shared.steps, surplus),
             Starts(self.starts(start_key)),
@@ -83,7 +84,7 @@ class Reinforce:
         )
 
     def starts(self, key: Array) -> Any:
-        return episodes.starts(self.env, key, self.config.batch_size // device_count(self.axis_name))
+        return episodes.starts(self.env, key, share_of(self.config.batch_size, self.axis_name))
 
     def policy(self, shared: Shared) -> Policy:
         return self.model.policy(shared.params)

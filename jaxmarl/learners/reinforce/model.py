@@ -1,21 +1,23 @@
-"""The network, as a learner of whole episodes acts with it and learns it."""
+"""The networks, as a learner of whole episodes acts with them and learns them. All players share one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+import numpy as np
+from jax import Array, lax
 
-from jaxmarl.arrays import merge_axes
+from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation, Spec
-from jaxmarl.learners import categorical
-from jaxmarl.learners.episodes import Player
+from jaxmarl.learners import categorical, entities, gaussian
+from jaxmarl.learners.episodes import Episodes, LonePlayer, Player
 from jaxmarl.learners.interface import Insight, OpenPolicy, Policy
-from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.reinforce.objective import Network
-from jaxmarl.learners.spaces import scaled, surroundings
+from jaxmarl.learners.spaces import scaled, surroundings, to_bounds
 from jaxmarl.networks import episodic
 from jaxmarl.networks.episodic import Context
 from jaxmarl.packing import map_live, rows_at
@@ -25,8 +27,19 @@ NO_CONTEXT = Context()
 
 @dataclass(frozen=True)
 class Model:
+    """For players who each see a vector. Where there are several, the network is told which it plays."""
+
     spec: Spec
-    config: Config
+    config: Basics
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> Any:
+        params = episodic.init(key, self.width, self.spec.actions, self.config)
+        spread = jnp.full(self.spec.actions, np.log(gaussian.INITIAL_STD), jnp.float32)
+        return params | {"log_std": spread} if self.spec.continuous else params
+
+    def observe(self, params: Any, episodes: Episodes, axis_name: str | None) -> Any:
+        """`params`, with any statistics of the inputs brought up to date."""
+        return params
 
     def scaled(self, features: Array) -> Array:
         return scaled(features, self.spec) if self.config.scale_observations else features
@@ -39,30 +52,41 @@ class Model:
 
     @property
     def width(self) -> int:
-        """Of `inputs`."""
-        return jax.eval_shape(self.inputs, self.spec.observation.agents).shape[-1]
+        """Of the first layer's inputs."""
+        return jax.eval_shape(self._rows, self.spec.observation).shape[-1]
 
-    def player(self, params: Any, context: Context = NO_CONTEXT) -> Player:
-        """It keeps the first layer's product, which is most of the work, for `network`."""
+    def outputs(self, params: Any, obs: Observation) -> tuple[Any, Any, Any]:
+        """The logits or the `Gaussian`, [..., P, *U, N], the values, [..., P], and what `network` will need."""
+        outputs, kept = self._of_rows(params, self._rows(obs), NO_CONTEXT)
+        return *self._shaped(params, outputs, obs.active.shape), kept
 
+    def player(self, params: Any) -> Player:
+        def choose(obs: Observation) -> tuple[Any, Any]:
+            outputs, _, kept = self.outputs(params, obs)
+            return outputs, kept
+
+        return choose
+
+    def lone_player(self, params: Any, context: Context) -> LonePlayer:
         def choose(features: Array) -> tuple[Array, Any]:
-            inputs = self.inputs(features)
-            product = episodic.product(params, inputs)
-            kept = inputs > 0 if self.spec.grid and not self.spec.feature_scales else inputs  # a quarter of the bytes
-            return episodic.outputs(params, product, context)[0], (kept, product)
+            (logits, _), kept = self._of_rows(params, self.inputs(features), context)
+            return logits, kept
 
         return choose
 
     def policy(self, params: Any) -> Policy:
         def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
-            log_probs = categorical.log_probabilities(self.player(params)(obs.agents)[0], obs.mask)
-            return carry, categorical.sample(log_probs, key)
+            outputs = self.outputs(params, obs)[0]
+            if self.spec.continuous:
+                return carry, to_bounds(gaussian.sample(outputs, key), self.spec)
+            return carry, categorical.sample(categorical.log_probabilities(outputs, obs.mask), key)
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
-            logits, value = episodic.outputs(params, episodic.product(params, self.inputs(obs.agents)), NO_CONTEXT)
-            return carry, Insight(jnp.exp(categorical.log_probabilities(logits, obs.mask)), value=value)
+            outputs, value, _ = self.outputs(params, obs)
+            chances = None if self.spec.continuous else jnp.exp(categorical.log_probabilities(outputs, obs.mask))
+            return carry, Insight(chances, value=value if self.config.baseline else None)
 
-        return OpenPolicy.of(Policy(lambda shape: (), act), explain, players=1)
+        return OpenPolicy.of(Policy(lambda shape: (), act), explain, self.spec.players)
 
     def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""
@@ -72,8 +96,60 @@ class Model:
             product = episodic.product(params, jnp.float32(inputs), known)
             return episodic.outputs(params, product, rows_at(context, rows % valid.shape[1]))
 
-        def network(params: Any, kept: Any) -> tuple[Array, Array | None]:
+        def network(params: Any, kept: Any) -> tuple[Any, Array | None]:
             outputs = map_live(of_rows, (params, context_of(params)), merge_axes(kept, 2), valid.ravel())
-            return jax.tree.map(lambda leaf: leaf.reshape(*valid.shape, *leaf.shape[1:]), outputs)
+            return self._shaped(params, outputs, valid.shape)
 
         return network
+
+    def _of_rows(self, params: Any, inputs: Array, context: Context) -> tuple[Any, Any]:
+        """It keeps the first layer's product, which is most of the work, for `network`."""
+        product = episodic.product(params, inputs)
+        kept = inputs > 0 if self.spec.grid and not self.spec.feature_scales else inputs  # a quarter of the bytes
+        return episodic.outputs(params, product, context), (kept, product)
+
+    def _rows(self, obs: Observation) -> Array:
+        """The first layer's inputs for each player. Given more or fewer players, the labels repeat or are cut off."""
+        inputs = self.inputs(merge_axes(jnp.where(obs.active[..., None], obs.agents, 0), obs.active.ndim))
+        labels = range(self.spec.players) if self.spec.teams_differ else self.spec.rank_in_team
+        if not max(labels):
+            return inputs
+        own = np.eye(max(labels) + 1, dtype=np.float32)[np.resize(labels, obs.active.shape[-1])]
+        return jnp.concatenate([inputs, jnp.tile(own, (len(inputs) // len(own), 1))], -1)
+
+    def _shaped(self, params: Any, rows: tuple[Array, Array | None], shape: tuple[int, ...]) -> tuple[Any, Any]:
+        """The last axis of `shape` goes through the players in turn."""
+        outputs, value = jax.tree.map(lambda leaf: leaf.reshape(*shape, *leaf.shape[1:]), rows)
+        if not self.spec.continuous:
+            return outputs, value
+        real = np.arange(self.spec.actions) < np.resize(self.spec.action_sizes, shape[-1])[:, None]
+        return gaussian.Gaussian(outputs, params["log_std"], real), value
+
+
+class UnitModel(Model):
+    """For players who command many units. The statistics of the inputs lie among the `params`, and get no gradient."""
+
+    @cached_property
+    def fleet(self) -> entities.EntityModel:
+        return entities.model(self.spec, self.config)
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> Any:
+        return dict(zip(("network", "statistics"), self.fleet.init(key, obs, axis_name), strict=True))
+
+    def observe(self, params: Any, episodes: Episodes, axis_name: str | None) -> Any:
+        obs = self._without_padding(episodes.obs, episodes.valid)
+        return params | {"statistics": self.fleet.observe(params["statistics"], params["network"], obs, axis_name)}
+
+    def outputs(self, params: Any, obs: Observation) -> tuple[Any, Any, Any]:
+        _, logits, value = self.fleet.step(lax.stop_gradient(params["statistics"]), params["network"], (), obs)
+        return logits, value, obs
+
+    def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
+        def network(params: Any, kept: Observation) -> tuple[Array, Array]:
+            logits, value, _ = self.outputs(params, self._without_padding(kept, valid))
+            return logits.reshape(*valid.shape, *logits.shape[3:]), value.reshape(valid.shape)
+
+        return network
+
+    def _without_padding(self, obs: Observation, valid: Array) -> Observation:
+        return select(valid[:, :: self.spec.players], obs, jax.tree.map(jnp.zeros_like, obs))

@@ -10,19 +10,20 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl.arrays import total_over_devices
-from jaxmarl.learners import categorical
+from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.episodes import Episodes
 from jaxmarl.learners.interface import Mean, Metrics
-from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.returns import discounted_sum
 from jaxmarl.schedules import value_at
 
-Network = Callable[[Any, Any], tuple[Array, Any]]  # (params, obs) -> (logits [time, B, N], value [time, B] or None)
+# (params, obs) -> logits [time, B, *U, N], or a `Gaussian` where there is no mask; and the value [time, B], or None
+Network = Callable[[Any, Any], tuple[Any, Any]]
 
 _SMALLEST_SPREAD = 1.19e-7
 
 
-def returns(reward: Array, valid: Array, config: Config, steps: ArrayLike = 0, axis_name: str | None = None) -> Array:
+def returns(reward: Array, valid: Array, config: Basics, steps: ArrayLike = 0, axis_name: str | None = None) -> Array:
     """G[t] = reward[t] + gamma * G[t + 1], standardised if `config` says so. [time, B], and 0 where not `valid`."""
     chex.assert_rank(reward, 2)
     chex.assert_equal_shape([reward, valid])
@@ -42,33 +43,47 @@ def returns(reward: Array, valid: Array, config: Config, steps: ArrayLike = 0, a
 
 
 def loss(
-    params: Any, network: Network, episodes: Episodes, config: Config, steps: ArrayLike = 0
+    params: Any, network: Network, episodes: Episodes, config: Basics, steps: ArrayLike = 0
 ) -> tuple[Array, Metrics]:
     """The mean over `episodes` of -sum_t [c_t (G_t - V_t) log pi(a_t) + entropy_coef H_t - value_coef Huber(V_t - G_t)]
 
-    c_t is gamma ** t with `discount_weighting`, and otherwise 1. Without a baseline there is no V.
+    c_t is gamma ** t with `discount_weighting`, and otherwise 1. Without a baseline there is no V. log pi and H are
+    summed over a player's live units.
     """
     (actor, critic), metrics = terms(params, network, episodes, config, steps)
     return (actor + config.value_coef * critic) / episodes.valid.shape[1], metrics
 
 
 def terms(
-    params: Any, network: Network, episodes: Episodes, config: Config, steps: ArrayLike, axis_name: str | None = None
+    params: Any, network: Network, episodes: Episodes, config: Basics, steps: ArrayLike, axis_name: str | None = None
 ) -> tuple[tuple[Array, Array], Metrics]:
     """The policy's and the value's parts of the loss, each summed over this device's episodes."""
-    (logits, value), valid = network(params, episodes.obs), episodes.valid
-    chex.assert_equal_shape([logits, episodes.mask])
-    chex.assert_equal_shape([episodes.action, valid, *([value] if config.baseline else [])])
+    (outputs, value), valid = network(params, episodes.obs), episodes.valid
+    chex.assert_equal_shape([valid, *([value] if config.baseline else [])])
     target = returns(episodes.reward, valid, config, steps, axis_name)
-    log_probs = categorical.log_probabilities(logits, episodes.mask)
-    entropy = categorical.entropy(log_probs)
+    log_prob, entropy, alive = _of_live_units(outputs, episodes)
 
     weight = target - lax.stop_gradient(value) if config.baseline else target
     if config.discount_weighting:
         weight *= value_at(config.gamma, steps) ** jnp.arange(len(valid))[:, None]
-    gain = weight * categorical.at_action(log_probs, episodes.action) + value_at(config.entropy_coef, steps) * entropy
+    gain = weight * log_prob + value_at(config.entropy_coef, steps) * entropy
     error = optax.huber_loss(value, target) if config.baseline else jnp.zeros_like(target)
-    actor, critic = (jnp.where(valid, term, 0).sum(0) for term in (-gain, error))
+    actor, critic = (jnp.where(alive, term, 0).sum(0) for term in (-gain, error))
 
-    metrics = {"loss": Mean.of(actor + config.value_coef * critic), "entropy": Mean.of(entropy, valid)}
-    return (actor.sum(), critic.sum()), metrics | ({"value_loss": Mean.of(error, valid)} if config.baseline else {})
+    metrics = {"loss": Mean.of(actor + config.value_coef * critic), "entropy": Mean.of(entropy, alive)}
+    return (actor.sum(), critic.sum()), metrics | ({"value_loss": Mean.of(error, alive)} if config.baseline else {})
+
+
+def _of_live_units(outputs: Any, episodes: Episodes) -> tuple[Array, Array, Array]:
+    """Their actions' log-probability, their entropy, and whether the step is real and has any. [time, B] each."""
+    if episodes.mask is None:
+        chex.assert_equal_shape([outputs.mean, episodes.action])
+        figures = gaussian.log_probability(outputs, episodes.action), gaussian.entropy(outputs)
+    else:
+        chex.assert_equal_shape([outputs, episodes.mask])
+        chex.assert_shape(episodes.action, outputs.shape[:-1])
+        log_probs = categorical.log_probabilities(outputs, episodes.mask)
+        figures = categorical.at_action(log_probs, episodes.action), categorical.entropy(log_probs)
+    active, units = True if episodes.active is None else episodes.active, tuple(range(2, figures[0].ndim))
+    log_prob, entropy = (jnp.where(active, each, 0).sum(units) for each in figures)
+    return log_prob, entropy, episodes.valid & jnp.broadcast_to(active, figures[0].shape).any(units)

@@ -12,11 +12,11 @@ from jaxmarl.arrays import device_count, total_over_devices
 from jaxmarl.learners import optimizers
 from jaxmarl.learners.episodes import Episodes
 from jaxmarl.learners.interface import Metrics
-from jaxmarl.learners.reinforce.config import Config
+from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.reinforce.objective import Network, terms
 
 
-def init_optimizer(params: Any, config: Config) -> list[optax.OptState]:
+def init_optimizer(params: Any, config: Basics) -> list[optax.OptState]:
     return [optimizers.init(params, config) for _ in range(config.optimizers)]
 
 
@@ -25,7 +25,7 @@ def update(
     optimizer: list[optax.OptState],
     network: Network,
     episodes: Episodes,
-    config: Config,
+    config: Basics,
     steps: ArrayLike = 0,
     axis_name: str | None = None,
 ) -> tuple[Any, list[optax.OptState], Metrics]:
@@ -44,7 +44,7 @@ def update(
 
 
 def gradients(
-    params: Any, network: Network, episodes: Episodes, config: Config, steps: ArrayLike, axis_name: str | None
+    params: Any, network: Network, episodes: Episodes, config: Basics, steps: ArrayLike, axis_name: str | None
 ) -> tuple[list[Any], Metrics]:
     """The raw gradient for each optimiser."""
     count = episodes.valid.shape[1] * device_count(axis_name)

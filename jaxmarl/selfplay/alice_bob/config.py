@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Spec
-from jaxmarl.learners import reinforce
-from jaxmarl.learners.reinforce.config import MAX_STEPS
-from jaxmarl.learners.requirements import UnsuitedError
+from jaxmarl.learners.reinforce.config import MAX_STEPS, Basics
+from jaxmarl.learners.requirements import UnsuitedError, has_flat_observations
 from jaxmarl.options import Count, InputError, Natural, Positive, Share, Whole, lower_case, options, or_none
 
 USUAL_POSITIONS = 16
@@ -18,7 +17,7 @@ Positions = Annotated[
 
 
 @options
-class Config(reinforce.Config):
+class Config(Basics):
     # Bob repeats Alice's journey, or reverses it.
     mode: Annotated[Literal["copy", "undo"], BeforeValidator(lower_case)] = "copy"
     t_max: Annotated[Whole, Field(ge=2)] = 80  # Alice's decisions and Bob's moves together
@@ -46,10 +45,10 @@ class Config(reinforce.Config):
 
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
-        try:
-            super().check(spec, devices)
-        except UnsuitedError as error:
-            raise UnsuitedError(error.reason.replace("REINFORCE needs", "Alice and Bob need"), error.instead) from None
+        if spec.players > 1 or spec.continuous or not has_flat_observations(spec):
+            reason = "Alice and Bob need one player, with a flat observation and discrete actions"
+            raise UnsuitedError(reason, "algo=reinforce")
+        super().check(spec, devices)
         if self.tolerance is None and spec.tolerance is None:
             raise InputError(
                 "This environment has no test of Bob's success. Give algo.tolerance, the distance within which two "

@@ -10,10 +10,10 @@ from jax.typing import ArrayLike
 
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
-from jaxmarl.learners.episodes import Episodes, Player
+from jaxmarl.learners.episodes import Episodes, LonePlayer, seated
 from jaxmarl.selfplay.alice_bob.config import Config
 
-Role = Callable[[Array], Player]  # from the second observation that is given for each episode, [B, features]
+Role = Callable[[Array], LonePlayer]  # from the second observation that is given for each episode, [B, features]
 
 
 class Journeys(NamedTuple):
@@ -42,7 +42,7 @@ def play(env: Environment, alice: Role, bob: Role, state: Any, key: Array, confi
     tolerance = config.tolerance or env.spec.tolerance
     assert tolerance, "This environment has no tolerance of its own. Give one in the config."
     start = episodes.seen(env, state)
-    hers = episodes.play(env, alice(start), state, her_key, longest, _never, may_stop=True)
+    hers = episodes.play(env, seated(alice(start)), state, her_key, longest, _never, may_stop=True)
     end, her_time = episodes.seen(env, hers.state), hers.episodes.length
     his_state, goal = (state, end) if config.mode == "copy" else (hers.state, start)
 
@@ -52,7 +52,7 @@ def play(env: Environment, alice: Role, bob: Role, state: Any, key: Array, confi
     def is_done(seen: Array, time: Array) -> Array:
         return has_arrived(seen) | (her_time + time >= config.t_max)
 
-    his = episodes.play(env, bob(goal), his_state, his_key, longest, is_done)
+    his = episodes.play(env, seated(bob(goal)), his_state, his_key, longest, is_done)
     her_reward, his_reward = rewards(her_time, his.episodes.length, config.reward_scale)
     paid = _paid_at_the_end(hers.episodes, her_reward), _paid_at_the_end(his.episodes, his_reward)
     bob_end = episodes.seen(env, his.state)

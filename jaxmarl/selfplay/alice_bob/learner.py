@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxmarl.arrays import device_count, key_of_device, swapped, total_over_devices
+from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
 from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
@@ -62,7 +62,7 @@ class AliceAndBob:
         if has_lstm := config.memory == "lstm":
             params["alice"]["lstm"] = memory.init_lstm(keys[2], width)
         optimizer = {name: init_optimizer(each, config) for name, each in params.items()}
-        count = config.batch_size // device_count(self.axis_name)
+        count = share_of(config.batch_size, self.axis_name)
         past = memory.empty(count, config.memory_size, inputs, width if has_lstm else None) if width else None
         local = Local(self.target.starts(key_of_device(keys[3], self.axis_name)), past)
         return Shared(params, optimizer, StepCount.of(0), jnp.int32(0)), local
@@ -111,7 +111,7 @@ class AliceAndBob:
 
     def _play(self, params: Any, local: Local, key: Array) -> Journeys:
         def player(name: str, past: Memory | None) -> game.Role:
-            return lambda goal: self.target.model.player(params[name], self._context(goal, past, params[name]))
+            return lambda goal: self.target.model.lone_player(params[name], self._context(goal, past, params[name]))
 
         return game.play(self.env, player("alice", local.memory), player("bob", None), local.state, key, self.config)
 

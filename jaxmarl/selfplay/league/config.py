@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import ppo
-from jaxmarl.options import Count, InputError, Name, NonNegative, Switch, options
+from jaxmarl.options import Count, InputError, Name, NonNegative, Switch, changed, options
 from jaxmarl.schedules import Curve, Scheduled, highest, value_at
 
 
@@ -35,6 +35,8 @@ class League:
     at_once: Annotated[Count, Field(ge=2, le=64)] = 2  # members in play; each costs a pass of the network
 
     def __post_init__(self) -> None:
+        if not self.has_pool and (name := changed(self, "size", "every", "focus", "memory", "at_once")):
+            raise ValueError(f"{name} is for the pool, whose weight is 0; leave it out, or give pool a weight")
         turns = {step for each in self.weights if isinstance(each, Curve) for step, _ in each.points}
         for step in sorted(turns | {0}):
             if not any(value_at(each, step) if callable(each) else each for each in self.weights):
@@ -64,7 +66,6 @@ class Config(ppo.Config):
     def check(self, spec: Spec, devices: int) -> None:
         if self.league and spec.teams != 2:
             raise InputError(
-                "algo.league needs a game with two teams, and chooses the opponents itself. Add env.opponent=self if "
-                "the game has two, or else algo.league=null."
+                "A league plays both teams of a game that has two, so leave out algo.league or env.opponent."
             )
         super().check(spec, devices)

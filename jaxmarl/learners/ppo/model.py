@@ -1,4 +1,4 @@
-"""The kinds of actor-critic that PPO trains, and how each lays a rollout out in rows to shuffle."""
+"""The actor and the critic of players who each see a vector, and how their rollout is laid out in rows to shuffle."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,90 +13,8 @@ from jaxmarl.arrays import merge_axes, swapped
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.gaussian import Gaussian
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.spaces import scaled, world_of
-from jaxmarl.networks import AgentNetwork, EntityNetwork
-
-# Consecutive observations hardly differ, so the input statistics read only one step in this many.
-STATISTICS_STRIDE = 16
-
-
-@dataclass(frozen=True)
-class EntityModel:
-    """For players who command many units. A row is one player's decision."""
-
-    spec: Spec
-    config: Config
-
-    @cached_property
-    def network(self) -> EntityNetwork:
-        return EntityNetwork(self.spec.actions, self.config.network)
-
-    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
-        """The parameters, and the statistics of the inputs."""
-        rows = self._flat(obs)
-        variables = self.network.init(key, rows.agents, rows.world)
-        params = variables["params"]
-        return params, self.network.observe(variables["statistics"], rows.agents, rows.world, axis_name, params)
-
-    def depths(self, params: Any) -> Any:
-        return self.network.depths(params)
-
-    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
-        rows = self._flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
-        return self.network.observe(statistics, rows.agents, rows.world, axis_name, params)
-
-    def initial_carry(self, shape: tuple[int, ...]) -> Any:
-        return ()
-
-    def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array, Array]:
-        """The memory, the logits, [..., P, *U, N], and the values, [..., P]."""
-        logits, value = self._apply(statistics, params, self._flat(obs))
-        return carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs))
-
-    def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
-        return self.step(statistics, params, carry, obs)[:2]
-
-    def replay(self, statistics: Any, params: Any, rows: Observation, key: Array | None = None) -> tuple[Array, Array]:
-        return self._apply(statistics, params, rows, learning=True, key=key)
-
-    def rows(self, obs: Observation, first: Array, carry: Any, rest: Any) -> tuple[Observation, Any]:
-        """A rollout's observations and the `rest` of it, [time, G, P, ...], as rows."""
-        return self._flat(obs), merge_axes(rest, 3)
-
-    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
-        return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world, **mode)
-
-    def _player_axes(self, obs: Observation) -> tuple[int, ...]:
-        """The batch axes of `obs`, and then P."""
-        return obs.active.shape[: obs.active.ndim - len(self.spec.units)]
-
-    def _flat(self, obs: Observation) -> Observation:
-        """[..., P, ...] to [rows, ...], giving each player its team's view of the world."""
-        axes, team_of = len(self._player_axes(obs)), np.array(self.spec.team_of)
-        if not np.array_equal(team_of, np.arange(len(team_of))):
-            obs = obs._replace(world=jax.tree.map(lambda x: jnp.take(x, team_of, axis=axes - 1), obs.world))
-        return merge_axes(obs, axes)
-
-
-class OwnModel(EntityModel):
-    """The same, with a user's module for a network. It standardises its own inputs."""
-
-    @cached_property
-    def module(self) -> Any:
-        return self.config.own_module(actions=self.spec.actions)
-
-    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
-        rows = self._flat(obs)
-        return self.module.init(key, rows.agents, rows.world)["params"], ()
-
-    def depths(self, params: Any) -> Any:
-        return None
-
-    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
-        return statistics
-
-    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
-        return self.module.apply({"params": params}, rows.agents, rows.world)
+from jaxmarl.learners.spaces import own_view, world_of
+from jaxmarl.networks import AgentNetwork
 
 
 class Carry(NamedTuple):
@@ -159,7 +77,7 @@ class TeamModel:
 
     def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Any]:
         """Without the critic, for any batch axes and any number of players."""
-        memory, logits = self.actor.step(params["actor"], carry.actor, self._own_view(obs))
+        memory, logits = self.actor.step(params["actor"], carry.actor, own_view(obs, self.spec))
         return carry._replace(actor=memory), self._policy(params, logits)
 
     def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Any, Array]:
@@ -186,9 +104,6 @@ class TeamModel:
         owners, sizes = (np.resize(each, outputs.shape[-2]) for each in (self.actor.owners, self.spec.action_sizes))
         return Gaussian(outputs, params["log_std"][owners], np.arange(self.spec.actions) < sizes[:, None])
 
-    def _own_view(self, obs: Observation) -> Array:
-        return scaled(jnp.where(obs.active[..., None], obs.agents, 0), self.spec)
-
     @property
     def _central_outputs(self) -> np.ndarray:
         """[2, P]: the view of the world, and the output, that give each player's value."""
@@ -197,11 +112,11 @@ class TeamModel:
         return np.array([self.spec.team_of, self.spec.rank_in_team])
 
     def _critic_inputs(self, obs: Observation) -> Array:
-        own = self._own_view(obs)
+        own = own_view(obs, self.spec)
         return world_of(obs._replace(agents=own)) if self.config.central_critic else own
 
     def _unroll(self, params: Any, carry: Carry, obs: Observation, first: Array | None) -> tuple[Carry, Any, Any]:
-        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, self._own_view(obs), first)
+        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, own_view(obs, self.spec), first)
         critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, self._critic_inputs(obs), first)
         row, column = self._central_outputs if self.config.central_critic else (slice(None), 0)
         return Carry(actor, critic), logits, jnp.asarray(value)[..., row, column]

@@ -1,0 +1,145 @@
+"""Try every algorithm on every environment, and write the table of docs/pairs.md.
+
+A pair is refused before anything is compiled, or it trains, with the settings that `train` would use, until its weights
+have moved twice. Its policy must then fit each of its evaluations. Pairs that the results already hold are not run
+again. Exits with 1 if one fails.
+"""
+
+import argparse
+import json
+import multiprocessing
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from fnmatch import fnmatch
+from pathlib import Path
+
+import jax
+import measuring
+import numpy as np
+
+from jaxmarl import InputError
+from jaxmarl.envs import Versus, registry
+from jaxmarl.files import SCENARIOS, names_in
+from jaxmarl.runs import composing, devices, recipes
+from jaxmarl.runs.algorithms import ALGORITHMS
+from jaxmarl.runs.evaluation import blank_memory
+from jaxmarl.runs.plan import checked_learner
+from jaxmarl.runs.program import Program, of_seed
+
+COLUMNS = {name: {"algo": name} for name in ALGORITHMS} | {"league": {"algo": "ppo", "algo.league": True}}
+RESULTS, PAGE = measuring.ROOT / "benchmarks/results/pairs.json", measuring.ROOT / "docs/pairs.md"
+MARK = "<!-- benchmarks/pairs.py writes the rest. -->\n"
+MOST_ITERATIONS = 200
+
+
+def verdict(column, env):
+    """Without compiling: the sentence that refuses the pair, or else which recipe it gets."""
+    try:
+        settings = composing.compose(COLUMNS[column] | {"env": env})
+        checked_learner(settings, device_count=1)
+    except InputError as error:
+        return {"refused": str(error)}
+    recipe = recipes.nearest(settings.algo_name, registry.game_of(settings.game), env)
+    return {"recipe": "own" if recipe in (env, None) else "general" if recipe == recipes.GENERAL else "family"}
+
+
+def trained(column, env):
+    began, settings = time.perf_counter(), composing.compose(COLUMNS[column] | {"env": env})
+    learner, mesh = settings.learner(devices.AXIS), devices.mesh_of(devices.start(1))
+    program, moves = Program(learner, mesh, [0], small=settings.algorithm.is_small), 0
+    program.start()
+    for iteration in range(MOST_ITERATIONS):
+        before = _optimizer(program)
+        (metrics,) = program.advance(iteration, 1)
+        if program.broken_weights() or not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(metrics)):
+            return {"failed": "NaN or infinity"}
+        moves += not before or not all(map(np.array_equal, before, _optimizer(program)))
+        if moves == 2:
+            _trace_evaluations(settings, learner.policy(of_seed(jax.device_get(program.shared), 0)))
+            return {"steps": program.steps, "seconds": round(time.perf_counter() - began, 1)}
+    return {"failed": f"no two updates in {MOST_ITERATIONS} iterations"}
+
+
+def _optimizer(program):
+    """Its state, since the weights also hold statistics, which move without an update."""
+    shared = getattr(program.shared, "weights", program.shared)
+    return [np.array(leaf) for leaf in jax.tree.leaves(getattr(shared, "optimizer", ()))]
+
+
+def _trace_evaluations(settings, policy):
+    def play(env, key):
+        state, obs = jax.vmap(env.reset)(key[None])
+        _, action = policy.act(blank_memory(policy, (1,), env.spec.players), obs, key)
+        return jax.vmap(env.step)(state, action, key[None])
+
+    game = settings.eval_game
+    for name in settings.eval_opponents:
+        jax.jit(play, static_argnums=0).eval_shape(
+            Versus(game, name) if name in game.scripts else game, jax.random.key(0)
+        )
+
+
+def attempt(column, env):
+    result = verdict(column, env)
+    try:
+        return result if "refused" in result else result | trained(column, env)
+    except Exception as error:
+        return result | {"failed": f"{type(error).__name__}: {error}"}
+    finally:
+        jax.clear_caches()
+
+
+def table(results):
+    """Each refusal is a number, with its sentence below. Those that differ only in a name share one."""
+    reasons, lines = {}, [["`env=`", *COLUMNS], ["---"] * (1 + len(COLUMNS))]
+
+    def cell(result, env):
+        if "refused" in result:
+            sentence = result["refused"].replace(f"env={env}", "env=NAME")
+            return f"({reasons.setdefault(sentence, len(reasons) + 1)})"
+        return "**failed**" if "failed" in result else result.get("recipe", "not run")
+
+    for env in names_in(SCENARIOS):
+        lines.append([f"`{env}`", *(cell(results.get(f"{column}/{env}", {}), env) for column in COLUMNS)])
+    commits = ", ".join(f"`{each}`" for each in dict.fromkeys(result["commit"] for result in results.values()))
+    rows = "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    notes = "\n".join(f"{number}. {sentence}" for sentence, number in reasons.items())
+    return f"\n{rows}\n\nMeasured at {commits}. The refusals:\n\n{notes}\n"
+
+
+def save(results, path):
+    lines = (f"{json.dumps(name)}: {json.dumps(results[name])}" for name in sorted(results))
+    path.with_suffix(".new").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    path.with_suffix(".new").replace(path)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("patterns", nargs="*", default=["*"], help="such as qmix/arena or '*/smax_*'; by default all")
+    parser.add_argument("--out", type=Path, default=RESULTS, help="the page is written only for the default file")
+    parser.add_argument("--again", action="store_true", help="also run the pairs that the results already hold")
+    parser.add_argument("--workers", type=int, default=2, choices=range(1, 65), metavar="N")
+    arguments = parser.parse_args()
+    names = [f"{column}/{env}" for env in names_in(SCENARIOS) for column in COLUMNS]
+    if not (chosen := [name for name in names if any(fnmatch(name, each) for each in arguments.patterns)]):
+        parser.error("No pair has such a name. Write ALGO/ENV, with * for any.")
+    results, commit = (
+        json.loads(arguments.out.read_text()) if arguments.out.exists() else {},
+        measuring.stamp()["commit"],
+    )
+    wanted = [name for name in chosen if arguments.again or name not in results or "failed" in results[name]]
+    # Each process takes only so many, because compiled programs are never wholly freed.
+    with ProcessPoolExecutor(arguments.workers, multiprocessing.get_context("spawn"), max_tasks_per_child=24) as pool:
+        pending = {pool.submit(attempt, *name.split("/")): name for name in wanted}
+        for done in as_completed(pending):
+            results[pending[done]] = done.result() | {"commit": commit}
+            print(pending[done], results[pending[done]], flush=True)
+            save(results, arguments.out)
+    if arguments.out == RESULTS:
+        PAGE.write_text(PAGE.read_text().partition(MARK)[0] + MARK + table(dict(sorted(results.items()))))
+    return int(any("failed" in results[name] for name in chosen))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,136 @@
+"""Test the tests: plant each of these bugs in a copy of the code, and run the quick tests of that part.
+
+Exits with 1 if any bug gets through.
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from measuring import ROOT
+
+
+class Bug(NamedTuple):
+    file: str  # in jaxmarl/
+    right: str
+    wrong: str
+    tests: str  # in tests/, the likeliest first
+
+
+RETURNS, FAULTS = "learners/returns.py", "learners/test_faults.py"
+PPO, QMIX = "learners/test_ppo.py learners/test_ppo_learner.py", "learners/test_qmix.py learners/test_teams.py"
+CODECRAFT = "envs/codecraft/test_fidelity.py envs/test_properties.py envs/codecraft"
+BUGS = {
+    "a trace runs on past a time limit": Bug(
+        RETURNS, "jnp.where(ended, 0.0, jnp.multiply", "jnp.where(terminated, 0.0, jnp.multiply", f"{PPO} {FAULTS}"
+    ),
+    "TD(lambda) does not bootstrap at the last row": Bug(RETURNS, "lam).at[-1].set(0.0)", "lam)", f"{QMIX} {FAULTS}"),
+    "n-step returns take one step too many": Bug(RETURNS, "range(n - 1)", "range(n)", QMIX),
+    "PPO takes the lesser value error": Bug(
+        "learners/ppo/objective.py", "jnp.maximum(error, (clipped", "jnp.minimum(error, (clipped", PPO
+    ),
+    "PPO clips the ratio only from above": Bug(
+        "learners/ppo/objective.py", "ratio, 1 - config.clip,", "ratio, 0,", PPO
+    ),
+    "QMIX mixes its targets with the online weights": Bug(
+        "learners/qmix/objective.py", "model.mixer(target_params, best", "model.mixer(params, best", QMIX
+    ),
+    "QMIX's target network has the online one's memory": Bug(
+        "learners/qmix/objective.py", "lax.stop_gradient(carries[1])", "lax.stop_gradient(carries[0])", QMIX
+    ),
+    "QMIX does not correct for priorities": Bug(
+        "learners/qmix/learner.py",
+        "config, steps, weight, self.axis_name)\n",
+        "config, steps, 1, self.axis_name)\n",
+        QMIX,
+    ),
+    "twin critics' targets are averaged": Bug(
+        "learners/maddpg/objective.py", "action, action).min(0)", "action, action).mean(0)", "learners/test_maddpg.py"
+    ),
+    "REINFORCE's policy term trains the baseline": Bug(
+        "learners/reinforce/objective.py",
+        "target - lax.stop_gradient(value)",
+        "target - value",
+        "learners/test_reinforce.py",
+    ),
+    "the pool is credited with the learner's points": Bug(
+        "selfplay/league/learner.py", "(ended - points)[stage]", "points[stage]", "selfplay/test_league.py"
+    ),
+    "self-play is discounted like the target task": Bug(
+        "selfplay/alice_bob/learner.py",
+        "gamma=self.config.self_play_gamma",
+        "gamma=self.config.gamma",
+        "selfplay/test_alice_bob.py",
+    ),
+    "any number of shields recharge like one": Bug(
+        "envs/codecraft/combat.py", "timer == 0, drones.modules.shields, 0", "timer == 0, 1, 0", CODECRAFT
+    ),
+    "two deposits take the same room": Bug(
+        "envs/codecraft/resources.py", "jnp.where(ahead, stock[:, None], 0)", "jnp.where(ahead, 0, 0)", CODECRAFT
+    ),
+    "a missile homes on whoever takes its dead target's slot": Bug(
+        "envs/codecraft/engine.py", "end.missiles.target, NONE)", "end.missiles.target, end.missiles.target)", CODECRAFT
+    ),
+    "a dead builder's job keeps its slot": Bug(
+        "envs/codecraft/engine.py", "construction.abandon_orphans(end.drones)", "end.drones", CODECRAFT
+    ),
+    "the dead fire in SMAX": Bug("envs/smax/combat.py", "can_hit & units.alive &", "can_hit &", "envs/smax"),
+    "a ball that bounces back over the net earns": Bug(
+        "envs/tennis/physics.py", "crossed & (hitter == half_before) &", "crossed &", "envs/test_tennis.py"
+    ),
+    "particles have no top speed": Bug(
+        "envs/mpe/physics.py", "jnp.minimum(limit / length(velocity), 1)", "jnp.ones_like(limit)", "envs/test_mpe.py"
+    ),
+    "the switch can be toggled from anywhere": Bug(
+        "envs/lightkey/env.py", " & (agent == level.switch).all()", "", "envs/test_lightkey.py"
+    ),
+}
+
+
+def caught_by(bug, folder):
+    """The first test that fails, if any does."""
+    path = folder / "jaxmarl" / bug.file
+    source = path.read_text()
+    if source.count(bug.right) != 1:
+        sys.exit(f"{bug.file} has changed, and no longer has one '{bug.right}'. Bring the bug up to date.")
+    path.write_text(source.replace(bug.right, bug.wrong))
+    # The copies share compiled programs, and no Python bytecode, which a bug of the same length would not refresh.
+    variables = {
+        "PYTHONPATH": str(folder),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "JAX_COMPILATION_CACHE_DIR": str(folder / "xla"),
+    }
+    command = [sys.executable, "-m", "pytest", "-n0", "-x", "-q", *(f"tests/{each}" for each in bug.tests.split())]
+    run = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+    path.write_text(source)
+    if run.returncode not in (0, 1):
+        sys.exit(run.stdout + run.stderr)
+    return next(iter(re.findall(r"^(?:FAILED|ERROR) (\S+)", run.stdout, re.MULTILINE)), None)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*", default=[""], help="only the bugs whose names hold any of these")
+    words, missed = parser.parse_args().words, 0
+    if not (names := [name for name in BUGS if any(word in name for word in words)]):
+        parser.error(f"There is no such bug. They are: {'; '.join(BUGS)}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch)
+        shutil.copy(ROOT / "pyproject.toml", copy)
+        for part in ("benchmarks", "configs", "docs", "envs", "jaxmarl", "tests"):
+            shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
+        for name in names:
+            test = caught_by(BUGS[name], copy)
+            print(f"{name}: {test or 'GOT THROUGH'}", flush=True)
+            missed += test is None
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,10 @@
+# @package _global_
+# Where there is no other recipe.
+steps: 4e6
+algo:
+  batch_size: 64
+  lr: {linear: [5e-3, 0]}
+  gamma: 0.95
+  normalize_returns: batch
+  entropy_coef: {linear: [0.01, 0]}
+eval: {batch: 256}

@@ -1,0 +1,158 @@
+"""The network of players who see lists of entities and command many units, for every learner that has one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxmarl.arrays import merge_axes
+from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.learners.requirements import has_flat_observations
+from jaxmarl.networks import EntityNetwork, EntitySizes
+from jaxmarl.networks.own import check_outputs
+from jaxmarl.options import InputError, changed
+
+# Consecutive observations hardly differ, so the input statistics read only one step in this many.
+STATISTICS_STRIDE = 16
+
+
+def model(spec: Spec, config: Any) -> "EntityModel":
+    """For a `config` that has a `network`, and perhaps a user's `module` in its place."""
+    module = _own_module(spec, config)
+    return EntityModel(spec, config.network) if module is None else OwnModel(spec, config.network, module)
+
+
+def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = False) -> None:
+    """Refuse the settings of the kind of network that `spec` does not call for, and what `model` cannot read.
+
+    Only a `noisy` learner calls `replay` with a key, as dropout and batch norms need.
+    """
+    if has_flat_observations(spec):
+        if changed(config, "network"):
+            raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
+        return
+    if spec.continuous:
+        raise InputError("Continuous actions need players who each see one flat vector. Flatten the observation.")
+    if module := _own_module(spec, config):
+        if name := changed(config, *for_vectors, "network"):
+            raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
+        return _check_outputs(module, spec)
+    if not (isinstance(agents := spec.observation.agents, dict) and {"globals", "allies"} <= agents.keys()):
+        raise InputError(
+            "Our networks read one flat vector for each player, or lists of entities. For anything else, give PPO or "
+            "QMIX a network with algo.module."
+        )
+    if name := changed(config, *for_vectors):
+        raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
+    if config.network.tiles and "tiles" not in agents:
+        raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
+    if not noisy and (config.network.dropout or config.network.norm == "batch"):
+        raise InputError("algo.network.dropout and algo.network.norm=batch are only for PPO. Leave them out.")
+
+
+def without_absent(seen: Any) -> Any:
+    """With zeros for the rows that are not present, in every list of entities that `seen` holds."""
+
+    def is_list(node: Any) -> bool:
+        return isinstance(node, dict) and {"rows", "present"} <= node.keys()
+
+    def cleared(node: Any) -> Any:
+        return node | {"rows": jnp.where(node["present"][..., None], node["rows"], 0)} if is_list(node) else node
+
+    return jax.tree.map(cleared, seen, is_leaf=is_list)
+
+
+@dataclass(frozen=True)
+class EntityModel:
+    """A row is one player's decision."""
+
+    spec: Spec
+    sizes: EntitySizes
+
+    @cached_property
+    def network(self) -> EntityNetwork:
+        return EntityNetwork(self.spec.actions, self.sizes)
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
+        """The parameters, and the statistics of the inputs."""
+        rows = self._flat(obs)
+        variables = self.network.init(key, rows.agents, rows.world)
+        params = variables["params"]
+        return params, self.network.observe(variables["statistics"], rows.agents, rows.world, axis_name, params)
+
+    def depths(self, params: Any) -> Any:
+        return self.network.depths(params)
+
+    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        """`statistics`, with `obs`, [time, ...], merged in."""
+        rows = self._flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
+        return self.network.observe(statistics, rows.agents, rows.world, axis_name, params)
+
+    def initial_carry(self, shape: tuple[int, ...]) -> Any:
+        return ()
+
+    def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array, Array]:
+        """The memory, the logits, [..., P, *U, N], and the values, [..., P]."""
+        logits, value = self._apply(statistics, params, self._flat(obs))
+        return carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs))
+
+    def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
+        return self.step(statistics, params, carry, obs)[:2]
+
+    def replay(self, statistics: Any, params: Any, rows: Observation, key: Array | None = None) -> tuple[Array, Array]:
+        return self._apply(statistics, params, rows, learning=True, key=key)
+
+    def rows(self, obs: Observation, first: Array, carry: Any, rest: Any) -> tuple[Observation, Any]:
+        """A rollout's observations and the `rest` of it, [time, G, P, ...], as rows."""
+        return self._flat(obs), merge_axes(rest, 3)
+
+    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+        return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world, **mode)
+
+    def _player_axes(self, obs: Observation) -> tuple[int, ...]:
+        """The batch axes of `obs`, and then P."""
+        return obs.active.shape[: obs.active.ndim - len(self.spec.units)]
+
+    def _flat(self, obs: Observation) -> Observation:
+        """[..., P, ...] to [rows, ...], giving each player its team's view of the world."""
+        axes, team_of = len(self._player_axes(obs)), np.array(self.spec.team_of)
+        if not np.array_equal(team_of, np.arange(len(team_of))):
+            obs = obs._replace(world=jax.tree.map(lambda x: jnp.take(x, team_of, axis=axes - 1), obs.world))
+        return merge_axes(obs, axes)
+
+
+@dataclass(frozen=True)
+class OwnModel(EntityModel):
+    """The same, with a user's module for a network. It standardises its own inputs."""
+
+    module: nn.Module
+
+    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
+        rows = self._flat(obs)
+        return self.module.init(key, rows.agents, rows.world)["params"], ()
+
+    def depths(self, params: Any) -> Any:
+        return None
+
+    def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        return statistics
+
+    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+        return self.module.apply({"params": params}, rows.agents, rows.world)
+
+
+def _own_module(spec: Spec, config: Any) -> nn.Module | None:
+    return config.own_module(actions=spec.actions) if hasattr(config, "own_module") else None
+
+
+def _check_outputs(module: nn.Module, spec: Spec) -> None:
+    seen = spec.observation.agents, spec.observation.world
+    rows = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct((3, *leaf.shape[1:]), leaf.dtype), seen)
+    logits = ", ".join(map(str, ("rows", *spec.units, spec.actions)))
+    promise = f"turn (agents, world) into logits [{logits}] and values [rows]"
+    check_outputs(module, rows, [(3, *spec.units, spec.actions), (3,)], promise)

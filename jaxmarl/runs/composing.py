@@ -1,0 +1,165 @@
+"""From what a user typed, their files and the recipes to a run's settings. Later layers win."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from jaxmarl import spellings
+from jaxmarl.envs import registry
+from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
+from jaxmarl.options import InputError, UnknownSettingError, lower_case
+from jaxmarl.outside import names_a_class
+from jaxmarl.runs import recipes
+from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
+from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
+from jaxmarl.runs.folder import RunFolder
+
+FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
+_FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
+
+
+def compose(overrides: Mapping[str, Any]) -> Config:
+    """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`."""
+    given = _given(overrides)
+    try:
+        return _layered(dict(given))
+    except UnknownSettingError as error:
+        value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
+        ours = spellings.advice(error.name, value) if error.name != "steps" else None
+        if ours and _may_be_codecraft(given):
+            message = str(error).partition(" Choose from")[0].partition(" Did you mean")[0]
+            raise InputError(f"{message} If you mean DeepCodeCraft's option, that is {ours}.") from None
+        raise
+
+
+def _may_be_codecraft(given: Mapping[str, Any]) -> bool:
+    named = given if PRESET not in given else merge(recipes.read_preset(given[PRESET]), given)
+    algo, env = (named[each].get("name") if isinstance(named.get(each), Mapping) else None for each in SECTIONS)
+    is_ppo = algo is None or family_of(lower_case(str(algo))) == "ppo"
+    return is_ppo and (env is None or registry.scenario(registry.resolve(str(env))[0])["game"] == "codecraft")
+
+
+def _layered(given: dict[str, Any]) -> Config:
+    preset = {} if (name := given.pop(PRESET, None)) is None else recipes.read_preset(name)
+    if preset and "format_version" in given:
+        raise InputError("A run's config.yaml holds every setting, and leaves a preset nothing. Give only one.")
+    given = merge({section: {"name": preset[section]["name"]} for section in SECTIONS if preset}, given)
+    algo, env = algorithm_name(given), name_in(given, "env")
+    if "format_version" in given and "game" in given["env"]:
+        # A run's config.yaml is complete, and the file that once described its environment may be gone.
+        return check(given)
+    base, changes = registry.resolve(env)
+    scenario = registry.scenario(base)
+    game = scenario["game"]
+    library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
+    if reduce(merge, [scenario, changes, given["env"]]).get("solo") is True:
+        library = merge(library, {"eval": {"opponents": None, "paired": False}})
+    if isinstance(network := given["algo"].get("network"), str) and names_a_class(network):
+        raise InputError(
+            f"algo.network holds the sizes of our network. For one of your own, write algo.module={network}"
+        )
+    if given["algo"].get("module"):
+        library = library | {"algo": {key: value for key, value in library["algo"].items() if key != "network"}}
+    config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
+    if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
+        raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
+    if not preset and (recipe := recipes.nearest(algo, game, base)) not in (base, None):
+        used = "general settings" if recipe == recipes.GENERAL else f"the one for all of {recipe}"
+        config = replace(config, notes=(f"There is no recipe for {algo} on {base}, so this uses {used}.",))
+    return config if "opponent" in changes | given["env"] else _with_fitting_opponent(config)
+
+
+def _with_fitting_opponent(config: Config) -> Config:
+    """A league plays both teams of a game that has two, and a learner of one team needs someone to play the other."""
+    if getattr(config.algo, "league", None):
+        return replace(config, opponent=None)
+    if config.algorithm.trains_one_team and config.env.spec.teams == 2 and not config.game.spec.continuous:
+        note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."
+        return replace(config, opponent="random", notes=(*config.notes, note))
+    return config
+
+
+def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
+    """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
+    saved, given = folder.read_config(), _given(overrides)
+    if PRESET in given:
+        raise InputError("A resumed run keeps its settings. Leave out preset=.")
+    if is_yaml_path(name := str(given.get("env", {}).get("name"))):
+        given = merge({"env": registry.resolve(name)[1]}, given)
+    before, after = check(saved), check(merge(saved, given))
+    old, new = (dict(_flattened({key: each.as_data()[key] for key in FIXED_IN_A_RUN})) for each in (before, after))
+    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+        raise InputError(
+            f"A resumed run cannot change {changed[0]}. Leave it out, or start a new run with config= in place of "
+            "resume=, giving the old run's config.yaml."
+        )
+    if after.run.run_dir and RunFolder(after.run.run_dir).path.resolve() != folder.path.resolve():
+        raise InputError(
+            "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
+        )
+    return replace(after, run=replace(after.run, run_dir=str(folder.path)))
+
+
+def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """All that the user asked for: the `config` file, with the other `overrides` on top."""
+    typed = _with_names({key: value for key, value in overrides.items() if key != "config"})
+    if "config" not in overrides:
+        return typed
+    written = _read_settings(user_path(str(overrides["config"])))
+    return merge(_moved(written, typed) if "format_version" in written else written, typed)
+
+
+def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
+    """What a run's `saved` settings still say, once another algorithm or environment may have been `typed`."""
+    if not all(isinstance(saved.get(section), Mapping) for section in SECTIONS):
+        return saved  # cut down by hand
+    old_algo, old_env, game = name_in(saved, "algo"), name_in(saved, "env"), saved["env"].get("game")
+    algo, env = (name_in(typed if "name" in typed.get(section, {}) else saved, section) for section in SECTIONS)
+    is_replaced = "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env)
+    if is_replaced:
+        if _rules(saved["env"]) != _rules(registry.scenario(registry.resolve(env)[0])):
+            saved = merge(saved, _FOR_OTHER_RULES)
+        saved = merge(saved, {"eval": {"env": None}})
+        del saved["env"]
+    plays_itself = isinstance(saved.get("eval"), Mapping) and saved["eval"].get("opponents") == [registry.SELF]
+    if plays_itself and (is_replaced or "opponent" in typed.get("env", {})):
+        saved = merge(saved, {"eval": {"opponents": None}})
+    if family_of(algo) == family_of(old_algo):
+        return handed_over(saved, old_algo, algo)
+    del saved["algo"]
+    if "env" in saved and algo in ALGORITHMS:
+        saved["algo"] = recipes.tuned(algo, str(game), old_env)["algo"]
+    return saved
+
+
+def _rules(env: Mapping[str, Any]) -> tuple[Any, ...]:
+    """What fixes an environment's teams and figures."""
+    return env.get("game"), env.get("task"), bool(env.get("solo"))
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    settings = _with_names(read_yaml(path, groups=SECTIONS))
+    for key in settings.keys() & COMMAND_ONLY:
+        raise InputError(
+            f"{path} has a '{key}' line, but one file cannot bring in another. Give {key}= as an argument."
+        )
+    name = str(settings.get("env", {}).get("name"))
+    if is_yaml_path(name) and "format_version" not in settings and (path.parent / name).is_file():
+        settings["env"]["name"] = str(path.parent / name)
+    return settings
+
+
+def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`algo: ppo` is short for `algo: {name: ppo}`, and a group with nothing under it changes nothing."""
+    groups = (*SECTIONS, "log", "eval", "checkpoint", "stop", "cluster")
+    return nested([(key, value) for key, value in settings.items() if value is not None or key not in groups], SECTIONS)
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping) and not is_schedule(value):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value

@@ -1,0 +1,68 @@
+"""What users may depend on. A line of the list may be added or grow optional arguments, and may never go.
+
+`python tests/test_public_names.py` prints the list as the code has it.
+"""
+
+import dataclasses
+import importlib
+import inspect
+import pkgutil
+import re
+from pathlib import Path
+
+import jaxmarl
+from jaxmarl.options import _dataclass_in
+from jaxmarl.runs.requests import Request
+from jaxmarl.runs.settings import RunSettings
+
+ROOT = Path(__file__).parents[1]
+
+
+def public_objects():
+    for name in ["jaxmarl", *(each.name for each in pkgutil.walk_packages(jaxmarl.__path__, "jaxmarl."))]:
+        module = importlib.import_module(name)
+        for public in getattr(module, "__all__", ()):
+            yield name, public, getattr(module, public)
+
+
+def arguments(function):
+    def written(each):
+        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
+        return stars + each.name + "=" * (each.default is not each.empty)
+
+    return f"({', '.join(map(written, inspect.signature(function).parameters.values()))})"
+
+
+def keys(settings, prefix):
+    for field in dataclasses.fields(settings):
+        yield prefix + field.name
+        if group := _dataclass_in(field.type):
+            yield from keys(group, f"{prefix}{field.name}.")
+
+
+def lines():
+    for module, name, value in public_objects():
+        if hasattr(value, "__pydantic_fields__"):
+            yield from keys(value, f"{module}.{name}: ")
+        else:
+            is_built_in = inspect.isclass(value) and issubclass(value, Exception)
+            yield f"{module}.{name}{arguments(value) if callable(value) and not is_built_in else ''}"
+    for name, member in vars(jaxmarl.envs.Environment).items():
+        if not name.startswith("_"):
+            yield f"jaxmarl.envs.Environment.{name}{arguments(member) if inspect.isfunction(member) else ''}"
+    yield from keys(RunSettings, "train: ")
+    yield from keys(Request, "evaluate: ")
+
+
+def test_the_public_names_are_the_pinned_ones():
+    assert sorted(lines()) == (ROOT / "tests/data/public_names.txt").read_text().splitlines()
+
+
+def test_each_has_its_place_in_the_docs():
+    sections = re.split(r"^## ", (ROOT / "docs/api.md").read_text(), flags=re.MULTILINE)
+    for module, name, _ in public_objects():
+        assert any(f"`{module}`" in each and re.search(rf"`{name}\b", each) for each in sections), f"{module}.{name}"
+
+
+if __name__ == "__main__":
+    print(*sorted(lines()), sep="\n")

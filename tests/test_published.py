@@ -1,0 +1,51 @@
+"""What the docs and the benchmarks promise."""
+
+import re
+
+import pytest
+from helpers import ROOT, slow_except
+from studies import STUDIES
+
+from jaxmarl import train
+from jaxmarl.files import CONFIGS, SCENARIOS, names_in
+from jaxmarl.runs.composing import compose
+from jaxmarl.runs.plan import checked_learner
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RECIPES = [f"{path.parent.name}/{path.stem}" for path in sorted(CONFIGS.glob("recipe/*/*.yaml"))]
+
+
+@pytest.mark.parametrize("name", slow_except(STUDIES, "qmix-two-step"))
+def test_each_study_is_a_command_that_works_on_several_seeds(name):
+    study = STUDIES[name]
+    assert checked_learner(compose(train.parse(study.command.split(), (), train.GROUPS)), 2).steps_per_iteration
+    assert study.seeds >= 3
+
+
+@pytest.mark.parametrize(
+    "pair", slow_except([p for p in RECIPES if p.split("/")[1] in names_in(SCENARIOS)], "ppo/arena")
+)
+def test_evaluation_along_the_way_is_a_small_share_of_each_recipe(pair):
+    """In game steps, if every game lasts to its limit. They cost less than training's, which are also learned from."""
+    config = compose(dict(zip(("algo", "env"), pair.split("/"), strict=True)))
+    evaluation = config.run.eval
+    played = evaluation.batch * len(config.eval_opponents) * config.eval_game.spec.max_steps
+    assert played <= evaluation.every / 2
+
+
+def test_the_tests_that_the_docs_name_exist():
+    source = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/contributing.md").read_text())
+    assert named
+    assert [name for name in named if f"def {name}(" not in source] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, _, heading in (link.partition("#") for link in re.findall(r"\]\((?!http)(.+?)\)", page.read_text())):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert heading in anchors or anchors.count(heading.removesuffix("-1")) > 1, f"{target}#{heading}"
