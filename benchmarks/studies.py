@@ -101,6 +101,17 @@ STUDIES = {
         task: Study(f"algo=ppo env={task} devices=1", LEADS | TEN_MINUTES, timed=True, figures=("score",))
         for task in TWO_PLAYER_TASKS
     },
+    "qmix-drones": Study(
+        "algo=qmix env=arena_tiny_2v2 devices=1",
+        {"a score of 0.2": lambda runs, result: result["score"] >= 0.2},
+        figures=("score",),
+    ),
+    "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.25)),  # random wins none
+    "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", LEARNS),
+    "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-20)),  # random earns -26
+    "reinforce-drones": Study(
+        "algo=reinforce env=distance_to_origin steps=5e5 devices=1", closes_the_gap("distance_to_origin")
+    ),
     "qmix-3m": Study("algo=qmix env=smax_3m", wins(0.9) | TEN_MINUTES, timed=True),
     "qmix-3m-prioritised": Study(f"algo=qmix {SHORT_3M} algo.prioritised=true", LEARNS),
     "qmix-3m-n-step": Study(f"algo=qmix {SHORT_3M} algo.td_lambda=0 algo.n_steps=3", LEARNS),

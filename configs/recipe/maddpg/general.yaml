@@ -10,4 +10,4 @@ algo:
   lr: {linear: [1e-3, 1e-4]}
   max_grad_norm: 0.5
   random_steps: 10_000
-eval: {every: 100_000, batch: 256}
+eval: {every: 100_000, batch: 64}

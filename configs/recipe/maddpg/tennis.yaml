@@ -14,4 +14,4 @@ algo:
   hidden: 96
   reward_scale: 10
   lr: {linear: [1e-3, 0]}
-eval: {every: 200_000, batch: 128}
+eval: {every: 200_000, batch: 64}

@@ -11,4 +11,4 @@ algo:
   normalize_advantages: false # before the first success they are noise, which would be scaled up
   max_grad_norm: 1
   reward_scale: 0.3
-eval: {every: 100_000, batch: 256}
+eval: {every: 100_000, batch: 64}

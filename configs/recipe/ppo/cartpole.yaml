@@ -8,4 +8,4 @@ algo:
   lr: {linear: [2e-3, 0]}
   max_grad_norm: 1
   reward_scale: 0.1
-eval: {every: 100_000, batch: 256}
+eval: {every: 100_000, batch: 64}

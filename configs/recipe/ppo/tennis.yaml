@@ -7,4 +7,4 @@ algo:
   minibatch: 512
   lr: {linear: [2e-3, 0]}
   max_grad_norm: 1
-eval: {every: 200_000, batch: 128}
+eval: {every: 200_000, batch: 64}

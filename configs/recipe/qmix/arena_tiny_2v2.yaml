@@ -1,10 +1,10 @@
 # @package _global_
-steps: 1e6
+steps: 1.2e6
 algo:
   games: 64
   rollout_steps: 16
-  buffer_size: 512
-  batch_size: 16
-  gamma: 0.98
+  updates: 2
+  buffer_size: 128
+  batch_size: 8
   network: {allies: 2, enemies: 2, minerals: 0}
-eval: {every: 2e5, episodes: 2048, batch: 256}
+eval: {every: 1e6, episodes: 1024, batch: 256}

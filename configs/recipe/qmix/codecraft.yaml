@@ -10,6 +10,9 @@ algo:
   lr: {linear: [2e-3, 1e-4]}
   reward_scale: 5
   td_lambda: 0.8
-  target_every: 10
-  epsilon: {linear: [[0, 1], [2e5, 0.05]]}
-  network: {agent_width: 32, item_width: 32, heads: 2, item_residual: false, allies: 2, enemies: 3, minerals: 2}
+  gamma: 0.95
+  target_every: 4
+  epsilon: {linear: [0.4, 0.05]}
+  network:
+    {agent_width: 32, item_width: 32, heads: 2, item_residual: false, allies: 2, enemies: 3, minerals: 2,
+     small_policy: true} # one action is worth little more than another

@@ -10,4 +10,4 @@ algo:
   lr: {linear: [2e-3, 1e-4]}
   td_lambda: 0.6
   target_every: 10
-eval: {every: 100_000, batch: 256}
+eval: {every: 100_000, batch: 64}

@@ -6,4 +6,4 @@ algo:
   lr: {linear: [2e-2, 0]}
   normalize_returns: batch
 log: {every: 16_000}
-eval: {every: 250_000, batch: 512}
+eval: {every: 250_000, batch: 128}

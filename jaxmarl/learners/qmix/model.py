@@ -93,6 +93,10 @@ class UnitNetworks(Networks):
     def fleet(self) -> entities.EntityModel:
         return entities.model(self.env.spec, self.config)
 
+    @cached_property
+    def model(self) -> Model:
+        return super().model._replace(block=16)  # packing the live units pays only with many rows
+
     def initial_carry(self, shape: tuple[int, ...]) -> None:
         return None
 

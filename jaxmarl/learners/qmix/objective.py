@@ -18,7 +18,6 @@ from jaxmarl.learners.replay import Episodes
 from jaxmarl.packing import scan_first
 from jaxmarl.schedules import value_at
 
-BLOCK = 4  # steps that the networks take at once. They stop at the block in which the longest episode ends
 NO_ACTION = -1
 
 
@@ -34,6 +33,7 @@ class Model(NamedTuple):
     mixer: Callable[[Any, Array, Observation], Array]
     initial_carry: Callable[[int], Any] = lambda episodes: None
     observe: Callable[[Any], Observation] = lambda state: state  # one entry of `Episodes.states` -> its observation
+    block: int = 4  # steps that the networks take at once. They stop at the block in which the longest episode ends
 
 
 def loss(
@@ -86,7 +86,7 @@ def next_values(online: Array, target: Array, mask: Array, double_q: bool = True
 def _unroll(params: Any, target_params: Any, model: Model, episodes: Episodes, config: Config) -> tuple[Array, Array]:
     """The online value of each step's actions, and the target value of its successor, [T, B, 1 or P] each."""
     count, limit = episodes.reward.shape
-    size = min(BLOCK, limit + 1)
+    size = min(model.block, limit + 1)
     times = jnp.arange(-(-(limit + 1) // size) * size).reshape(-1, size)
     carries = model.initial_carry(count), model.initial_carry(count)
     block = partial(_block, model, config.double_q)
