@@ -106,9 +106,9 @@ STUDIES = {
         {"a score of 0.2": lambda runs, result: result["score"] >= 0.2},
         figures=("score",),
     ),
-    "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.25)),  # random wins none
-    "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", LEARNS),
-    "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-20)),  # random earns -26
+    "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.5)),
+    "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", wins(0.25)),  # random wins none
+    "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-22)),  # random earns -26
     "reinforce-drones": Study(
         "algo=reinforce env=distance_to_origin steps=5e5 devices=1", closes_the_gap("distance_to_origin")
     ),

@@ -29,8 +29,10 @@ def other_values(value, annotation):
     if isinstance(value, bool):
         return [not value]
     if isinstance(value, int | float):
-        return [each for each in (value * 2, type(value)(value / 2), value + 1, value + 0.25) if each != value]
-    return [0.25, 2, 64, True] if value is None or isinstance(value, dict) else []
+        return [
+            each for each in (value * 2, type(value)(value / 2), value + 1, value + 0.25, value + 1000) if each != value
+        ]
+    return [0.25, 2, 64, True] if value is None or (value and isinstance(value, dict)) else []
 
 
 def changes(settings, data, path):
@@ -47,16 +49,16 @@ def dead_settings(command, section, program):
     base = composing.compose(command)
     data, usual, dead, tried = base.as_data(), program(base), [], 0
     for key, values in changes(base.algo if section == "algo" else base.game, data[section], (section,)):
+        is_dead = False
         for value in values:
             try:
                 other = program(config.check(merge(data, reduce(lambda inner, name: {name: inner}, key[::-1], value))))
             except InputError:
                 continue
-            tried += 1
-            if other != usual:
+            tried, is_dead = tried + 1, other == usual  # which may be only that this value is what `None` stands for
+            if not is_dead:
                 break
-            dead.append(".".join(key))
-            break
+        dead += [".".join(key)] * is_dead
     assert tried
     return dead
 
