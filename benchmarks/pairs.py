@@ -25,7 +25,6 @@ from jaxmarl.runs import composing, devices, recipes
 from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.evaluation import blank_memory
 from jaxmarl.runs.plan import checked_learner
-from jaxmarl.runs.program import Program, of_seed
 
 COLUMNS = {name: {"algo": name} for name in ALGORITHMS} | {"league": {"algo": "ppo", "algo.league": True}}
 RESULTS, PAGE = measuring.ROOT / "benchmarks/results/pairs.json", measuring.ROOT / "docs/pairs.md"
@@ -46,25 +45,29 @@ def verdict(column, env):
 
 def trained(column, env):
     began, settings = time.perf_counter(), composing.compose(COLUMNS[column] | {"env": env})
-    learner, mesh = settings.learner(devices.AXIS), devices.mesh_of(devices.start(1))
-    program, moves = Program(learner, mesh, [0], small=settings.algorithm.is_small), 0
-    program.start()
+    learner, key, moves = settings.learner(), jax.random.key(0), 0
+    # Compiling is nearly all of the time, so it optimises little.
+    options = devices.compiler_options(jax.default_backend()) | {"xla_backend_optimization_level": 0}
+    step = jax.jit(learner.step, donate_argnums=1, compiler_options=options)
+    shared, local = jax.jit(learner.init, compiler_options=options)(key)
+    shared, local = jax.tree.map(
+        lambda leaf: jax.device_put(np.asarray(leaf)), (shared, local)
+    )  # as `step` returns them
     for iteration in range(MOST_ITERATIONS):
-        before = _optimizer(program)
-        (metrics,) = program.advance(iteration, 1)
-        if program.broken_weights() or not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(metrics)):
+        before = _optimizer(shared)
+        shared, local, metrics = step(shared, local, key, iteration)
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves((shared, metrics))):
             return {"failed": "NaN or infinity"}
-        moves += not before or not all(map(np.array_equal, before, _optimizer(program)))
+        moves += not before or not all(map(np.array_equal, before, _optimizer(shared)))
         if moves == 2:
-            _trace_evaluations(settings, learner.policy(of_seed(jax.device_get(program.shared), 0)))
-            return {"steps": program.steps, "seconds": round(time.perf_counter() - began, 1)}
+            _trace_evaluations(settings, learner.policy(shared))
+            return {"steps": int(shared.steps), "seconds": round(time.perf_counter() - began, 1)}
     return {"failed": f"no two updates in {MOST_ITERATIONS} iterations"}
 
 
-def _optimizer(program):
+def _optimizer(shared):
     """Its state, since the weights also hold statistics, which move without an update."""
-    shared = getattr(program.shared, "weights", program.shared)
-    return [np.array(leaf) for leaf in jax.tree.leaves(getattr(shared, "optimizer", ()))]
+    return jax.tree.leaves(getattr(getattr(shared, "weights", shared), "optimizer", ()))
 
 
 def _trace_evaluations(settings, policy):
