@@ -50,9 +50,7 @@ def trained(column, env):
     options = devices.compiler_options(jax.default_backend()) | {"xla_backend_optimization_level": 0}
     step = jax.jit(learner.step, donate_argnums=1, compiler_options=options)
     shared, local = jax.jit(learner.init, compiler_options=options)(key)
-    shared, local = jax.tree.map(
-        lambda leaf: jax.device_put(np.asarray(leaf)), (shared, local)
-    )  # as `step` returns them
+    shared, local = jax.device_put(jax.device_get((shared, local)))  # with no weak types, as `step` returns them
     for iteration in range(MOST_ITERATIONS):
         before = _optimizer(shared)
         shared, local, metrics = step(shared, local, key, iteration)

@@ -100,18 +100,21 @@ def caught_by(bug, folder):
     if source.count(bug.right) != 1:
         sys.exit(f"{bug.file} has changed, and no longer has one '{bug.right}'. Bring the bug up to date.")
     path.write_text(source.replace(bug.right, bug.wrong))
-    # The copies share compiled programs, and no Python bytecode, which a bug of the same length would not refresh.
-    variables = {
-        "PYTHONPATH": str(folder),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "JAX_COMPILATION_CACHE_DIR": str(folder / "xla"),
-    }
-    command = [sys.executable, "-m", "pytest", "-n0", "-x", "-q", *(f"tests/{each}" for each in bug.tests.split())]
-    run = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
+    test = first_failure([f"tests/{each}" for each in bug.tests.split()], folder)
     path.write_text(source)
+    if test and first_failure([test], folder):
+        sys.exit(f"{test} fails without the bug too.")
+    return test
+
+
+def first_failure(tests, folder):
+    # The runs share compiled programs, and no Python bytecode, which a bug of the same length would not refresh.
+    variables = {"PYTHONPATH": folder, "PYTHONDONTWRITEBYTECODE": "1", "JAX_COMPILATION_CACHE_DIR": folder / "xla"}
+    command = [sys.executable, "-m", "pytest", "-n0", "-x", "-q", "--tb=no", *tests]
+    run = subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True)
     if run.returncode not in (0, 1):
         sys.exit(run.stdout + run.stderr)
-    return next(iter(re.findall(r"^(?:FAILED|ERROR) (\S+)", run.stdout, re.MULTILINE)), None)
+    return next(iter(re.findall(r"^(?:FAILED|ERROR) (\S+::\w+)", run.stdout, re.MULTILINE)), None)
 
 
 def main():

@@ -141,7 +141,7 @@ def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolde
         sweep = Sweep.resume(resumed.path, parse(arguments, TEXT_KEYS, GROUPS))
     else:
         sweep = Sweep.create(arguments, TEXT_KEYS, GROUPS)
-    say(f"A sweep of {len(sweep.runs)} runs, in {sweep.path}")
+    say("\n".join([f"A sweep of {len(sweep.runs)} runs, in {sweep.path}", *sweep.notes]))
     again = f"python -m jaxmarl.train {_argument('resume', sweep.path)}"
     try:
         sweep.launch(for_hydra, arguments if resumed else [])

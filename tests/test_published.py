@@ -7,12 +7,13 @@ from helpers import ROOT, slow_except
 from studies import STUDIES
 
 from jaxmarl import train
-from jaxmarl.files import CONFIGS, SCENARIOS, names_in
+from jaxmarl.files import CONFIGS
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RECIPES = [f"{path.parent.name}/{path.stem}" for path in sorted(CONFIGS.glob("recipe/*/*.yaml"))]
+STANDS_FOR = {"codecraft": "micro_practice", "smax": "smax_8m", "mpe": "mpe_reference", "general": "two_step"}
 
 
 @pytest.mark.parametrize("name", slow_except(STUDIES, "qmix-two-step"))
@@ -22,12 +23,11 @@ def test_each_study_is_a_command_that_works_on_several_seeds(name):
     assert study.seeds >= 3
 
 
-@pytest.mark.parametrize(
-    "pair", slow_except([p for p in RECIPES if p.split("/")[1] in names_in(SCENARIOS)], "ppo/arena")
-)
+@pytest.mark.parametrize("pair", slow_except(RECIPES, "ppo/arena"))
 def test_evaluation_along_the_way_is_a_small_share_of_each_recipe(pair):
     """In game steps, if every game lasts to its limit. They cost less than training's, which are also learned from."""
-    config = compose(dict(zip(("algo", "env"), pair.split("/"), strict=True)))
+    algo, task = pair.split("/")
+    config = compose({"algo": algo, "env": STANDS_FOR.get(task, task)})
     evaluation = config.run.eval
     played = evaluation.batch * len(config.eval_opponents) * config.eval_game.spec.max_steps
     assert played <= evaluation.every / 2

@@ -67,6 +67,8 @@ def _shape_problems(env: Environment) -> list[str]:
     flag = jax.ShapeDtypeStruct((), bool)
     promises = {
         "spec.team_of must number one or two teams from 0": set(spec.team_of) in ({0}, {0, 1}),
+        "the home team's players must come first": env.home_team is None
+        or list(spec.team_of) == sorted(spec.team_of, key=lambda team: team != env.home_team),
         "spec.max_steps must be at least 1": spec.max_steps >= 1,
         "action_names must have a name for each action": len(env.action_names) == spec.actions,
         "step must keep the shapes and types of the state": _alike(state, next_state),

@@ -138,7 +138,7 @@ class Environment(ABC):
     """
 
     version: ClassVar[int] = 1  # rises when a change of rules makes results incomparable
-    home_team: ClassVar[int | None] = None  # the team that meets opponents, where the sides are not interchangeable
+    home_team: ClassVar[int | None] = None  # where the sides differ, the team that meets opponents; it comes first
     default_opponent: ClassVar[str] = "random"  # what a two-team game is evaluated against: a script, or `self`
     solved_at: ClassVar[Goal | None] = None
 

@@ -55,16 +55,20 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
         raise InputError("algo.network.dropout and algo.network.norm=batch are only for PPO. Leave them out.")
 
 
-def without_absent(seen: Any) -> Any:
-    """With zeros for the rows that are not present, in every list of entities that `seen` holds."""
+def totals(obs: Observation, spec: Spec) -> Array:
+    """All that is observed as one vector, [..., features]: who is active, and each list of entities added up."""
+    batch = obs.active.shape[: -len(spec.action.shape)]
 
     def is_list(node: Any) -> bool:
         return isinstance(node, dict) and {"rows", "present"} <= node.keys()
 
-    def cleared(node: Any) -> Any:
-        return node | {"rows": jnp.where(node["present"][..., None], node["rows"], 0)} if is_list(node) else node
+    def added_up(node: Any) -> Any:
+        if is_list(node):
+            return jnp.where(node["present"][..., None], node["rows"], 0).sum(-2), node["present"].sum(-1)
+        return node.sum(tuple(range(len(batch) + 1, node.ndim - 1)))
 
-    return jax.tree.map(cleared, seen, is_leaf=is_list)
+    parts = jax.tree.leaves((obs.active, jax.tree.map(added_up, (obs.agents, obs.world), is_leaf=is_list)))
+    return jnp.concatenate([jnp.float32(part).reshape(*batch, -1) for part in parts], -1)
 
 
 @dataclass(frozen=True)

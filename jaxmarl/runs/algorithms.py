@@ -9,7 +9,7 @@ from jaxmarl.selfplay import alice_bob, league, population
 
 ALIASES = {"ippo": "ppo"}
 # What sets one member of a family apart, and so is not handed from one to another.
-VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic", "privileged", "mode")
+VARIANT_SETTINGS = ("mixer", "mixer_width", "hyper_width", "central_critic", "mode")
 
 
 class Algorithm(NamedTuple):
@@ -78,12 +78,9 @@ def family_of(name: str) -> str:
 
 def handed_over(settings: Mapping[str, Any], source: str, algo: str) -> dict[str, Any]:
     """`settings` that were written for the algorithm `source`, as they apply to its relative `algo`."""
-
-    def kept(values: Mapping[str, Any]) -> dict[str, Any]:
-        shared = {key: value for key, value in values.items() if source == algo or key not in VARIANT_SETTINGS}
-        return {
-            key: kept(value) if key == "network" and isinstance(value, Mapping) else value
-            for key, value in shared.items()
-        }
-
-    return {**settings, "algo": kept(settings.get("algo", {}))}
+    kept = {
+        key: value for key, value in settings.get("algo", {}).items() if source == algo or key not in VARIANT_SETTINGS
+    }
+    if source != algo == "mappo" and isinstance(kept.get("network"), Mapping):
+        kept["network"] = {**kept["network"], "privileged": True}  # which is what a central critic is, over entities
+    return {**settings, "algo": kept}

@@ -65,7 +65,7 @@ def _layered(given: dict[str, Any]) -> Config:
     config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
     if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
         raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
-    if not preset and (recipe := recipes.nearest(algo, game, base)) not in (base, None):
+    if not (preset or "format_version" in given) and (recipe := recipes.nearest(algo, game, base)) not in (base, None):
         used = "general settings" if recipe == recipes.GENERAL else f"the one for all of {recipe}"
         config = replace(config, notes=(f"There is no recipe for {algo} on {base}, so this uses {used}.",))
     return config if "opponent" in changes | given["env"] else _with_fitting_opponent(config)
@@ -75,7 +75,9 @@ def _with_fitting_opponent(config: Config) -> Config:
     """A league plays both teams of a game that has two, and a learner of one team needs someone to play the other."""
     if getattr(config.algo, "league", None):
         return replace(config, opponent=None)
-    if config.algorithm.trains_one_team and config.env.spec.teams == 2 and not config.game.spec.continuous:
+    spec = config.env.spec
+    has_a_side = spec.teams == 2 and (config.game.home_team is not None or 2 * sum(spec.team_of) == spec.players)
+    if config.algorithm.trains_one_team and has_a_side and not spec.continuous:
         note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."
         return replace(config, opponent="random", notes=(*config.notes, note))
     return config

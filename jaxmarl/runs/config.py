@@ -42,6 +42,8 @@ class Config:
         game = self.changed_game(self.run.eval.env, "eval.env.")
         if _policy_needs(game) != _policy_needs(self.game):
             raise InputError("eval.env changes the actions or the features that the policy learns with. Keep those.")
+        if game.spec.units != self.game.spec.units and self.algorithm.trains_one_team:
+            raise InputError(f"eval.env changes the slots for units, which are {self.algo_name}'s agents. Keep them.")
         return game
 
     def changed_game(self, changes: Mapping[str, Any], prefix: str) -> Environment:
@@ -89,9 +91,10 @@ class Config:
         league = getattr(self.algo, "league", None)
         opponent = next(iter(league.playing_scripts)) if league and league.only_scripts else self.opponent
         if self.game.home_team is not None and opponent is not None:
+            self_play = "" if self.algorithm.trains_one_team else ", or train it with env.opponent=self"
             raise InputError(
                 f"A policy that was trained against '{opponent}' has played only one side of {self.env_name}, and "
-                "cannot be the opponent. Train it with env.opponent=self, or play against a script."
+                f"cannot be the opponent. Play against a script{self_play}."
             )
 
     def early_schedules(self) -> dict[str, int]:

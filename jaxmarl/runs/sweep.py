@@ -75,6 +75,7 @@ def check_launcher(arguments: Sequence[str]) -> None:
 class Sweep:
     path: Path
     steps: int = 0  # that a resume asks of every run
+    notes: tuple[str, ...] = ()  # on what was chosen for the runs of a new one
 
     @classmethod
     def create(cls, arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str]) -> "Sweep":
@@ -93,7 +94,7 @@ class Sweep:
             run.unlock()
         folder.replace(SWEEP, json.dumps({"format_version": FORMAT_VERSION, "runs": swept}, indent=2).encode())
         folder.unlock()
-        return cls(folder.path)
+        return cls(folder.path, notes=tuple(dict.fromkeys(note for _, config in runs for note in config.notes)))
 
     @classmethod
     def resume(cls, path: Path, overrides: Mapping[str, Any]) -> "Sweep":

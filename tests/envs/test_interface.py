@@ -43,6 +43,12 @@ def test_the_check_names_a_broken_promise(spoil, problem):
         envs.check(Broken())
 
 
+def test_the_home_teams_players_come_first():
+    """Networks that learned both teams rely on it, to play that one alone."""
+    with pytest.raises(InputError, match="home team's players must come first"):
+        envs.check(type("Away", (Higher,), {"home_team": 1})())
+
+
 def test_versus_plays_either_seat_against_the_script():
     env, keys = envs.Versus(Higher(length=1), "random"), jax.random.split(jax.random.key(0), 3000)
     envs.check(env)

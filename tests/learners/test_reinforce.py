@@ -187,6 +187,7 @@ def test_observations_are_scaled_unless_asked_not_to_be():
         ({"value_coef": 1, "baseline": False}, "cartpole", "value_coef needs a baseline"),
         ({"batch_size": 10**6}, "cartpole", "over the limit of 16,777,216"),
         ({"radius": 1}, "cartpole", "an observation that is a grid"),
+        ({"baseline": False, "network": {"critic_width": 8}}, "arena", "is for the baseline"),
         ({"hidden": 8}, "arena", "is for agents who see a flat vector"),
         ({"network": {"dropout": 0.1}}, "arena", "only for PPO"),
     ],

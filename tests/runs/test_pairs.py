@@ -9,6 +9,7 @@ from helpers import each_environment
 
 from jaxmarl import InputError, explain, train
 from jaxmarl.runs.composing import compose
+from jaxmarl.runs.sweep import Sweep
 
 RESULTS = json.loads(pairs.RESULTS.read_text())
 
@@ -43,6 +44,19 @@ def test_what_is_chosen_for_the_user_is_said(command, opponent, notes, capsys):
     explain.main(command.split())
     said = [line for line in capsys.readouterr().out.splitlines() if line.startswith("#")]
     assert all(note in line for note, line in zip(notes, said, strict=True))
+
+
+def test_a_sweep_says_it_too():
+    assert (
+        Sweep.create(["algo=ppo,qmix", "env=rps"], train.TEXT_KEYS, train.GROUPS)
+        .notes[-1]
+        .startswith("qmix trains one")
+    )
+
+
+def test_evaluation_may_not_change_the_agents_that_are_mixed():
+    with pytest.raises(InputError, match="slots for units"):
+        _ = compose({"algo": "vdn", "env": "arena_tiny", "eval": {"env": {"max_drones": 3}}}).eval_game
 
 
 @pytest.mark.parametrize("algo", ["qmix", "maddpg"])

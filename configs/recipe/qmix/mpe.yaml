@@ -1,5 +1,5 @@
 # @package _global_
-# For the tasks of one team, and for VDN and IQL too.
+# For every task, and for VDN and IQL too.
 steps: 1.5e6
 algo:
   games: 32

@@ -104,7 +104,7 @@ class UnitNetworks(Networks):
         params = params | {"statistics": self.fleet.observe(params["statistics"], params["agents"], obs, axis_name)}
         if "world" not in params:
             return params
-        totals = self._totals(obs)
+        totals = entities.totals(obs, self.env.spec)
         return params | {"world": moments.update(params["world"], totals, jnp.ones(totals.shape[:-1], bool), axis_name)}
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
@@ -117,17 +117,13 @@ class UnitNetworks(Networks):
 
     def _init_agents(self, key: Array, obs: Observation) -> dict[str, Any]:
         params = dict(zip(("agents", "statistics"), self.fleet.init(key, obs, None), strict=True))
-        return params | ({"world": moments.empty(self._totals(obs).shape[-1])} if self.config.mixer == "qmix" else {})
+        return params | (
+            {"world": moments.empty(entities.totals(obs, self.env.spec).shape[-1])}
+            if self.config.mixer == "qmix"
+            else {}
+        )
 
     def _world(self, params: Any, obs: Observation) -> Array:
-        return moments.standardize(self._totals(obs), *moments.scaling(lax.stop_gradient(params["world"])))
-
-    def _totals(self, obs: Observation) -> Array:
-        """All that is observed as one vector, with each list of entities added up."""
-        batch = obs.active.shape[: -len(self.env.spec.action.shape)]
-
-        def total(leaf: Array) -> Array:
-            return jnp.float32(leaf).sum(tuple(range(len(batch) + 1, leaf.ndim - 1))).reshape(*batch, -1)
-
-        seen = entities.without_absent((obs.agents, obs.world))
-        return jnp.concatenate([total(leaf) for leaf in jax.tree.leaves(seen)], -1)
+        return moments.standardize(
+            entities.totals(obs, self.env.spec), *moments.scaling(lax.stop_gradient(params["world"]))
+        )

@@ -9,7 +9,7 @@ from jaxmarl.learners import entities, requirements
 from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
 from jaxmarl.networks import EntitySizes
 from jaxmarl.networks.episodic import Sizes
-from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, options, or_none
+from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, changed, options, or_none
 from jaxmarl.schedules import Scheduled, ScheduledShare
 
 MAX_STEPS = 2**24  # in one batch
@@ -63,4 +63,8 @@ class Config(Basics):
 
     def check(self, spec: Spec, devices: int) -> None:
         entities.check(spec, self, ("hidden", "layers", "scale_observations"))
+        if not self.baseline and (
+            name := changed(self.network, "privileged", "critic_width", "item_attention", "zero_value")
+        ):
+            raise InputError(f"algo.network.{name} is for the baseline. Leave it out, or set algo.baseline=true.")
         super().check(spec, devices)

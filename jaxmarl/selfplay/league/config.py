@@ -66,6 +66,6 @@ class Config(ppo.Config):
     def check(self, spec: Spec, devices: int) -> None:
         if self.league and spec.teams != 2:
             raise InputError(
-                "A league plays both teams of a game that has two, so leave out algo.league or env.opponent."
+                "A league plays both teams of a game that has two, so give env.opponent=self, or algo.league=null."
             )
         super().check(spec, devices)
