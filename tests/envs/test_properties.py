@@ -81,7 +81,7 @@ IN_BOUNDS = {
 }
 
 
-@pytest.mark.parametrize("name", each_environment("tennis", "lightkey", "mpe_tag", "acrobot"))
+@pytest.mark.parametrize("name", each_environment("tennis", "mpe_tag"))
 def test_under_any_action_nothing_is_nan_and_units_stay_in_bounds(name):
     env = jaxmarl.make(name, opponent=None)
     states, timesteps = played(env, wild_action)

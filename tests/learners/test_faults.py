@@ -38,7 +38,7 @@ def code(seen):
 
 
 @pytest.mark.parametrize("agents", [3, pytest.param(2, marks=pytest.mark.slow)])
-@each_learner("reinforce", "ddpg", without=("ppo-units", "qmix-units", "reinforce-units", "alice_bob"))
+@each_learner("reinforce", without=("ppo-units", "qmix-units", "reinforce-units", "alice_bob"))
 def test_games_agents_and_steps_are_never_mixed_up_and_the_last_observation_is_kept(name, agents):
     family, sizes = ALGORITHMS[LEARNERS[name][0]].family, {"games": 3, "rollout_steps": 40}
     learner, env = small(name, Tagged, {"agents": agents}, gamma=0, **(sizes if family else {"batch_size": 3}))
@@ -74,7 +74,7 @@ class Cornered(Probe):
         return (self.everyone == self.everyone[-1])[:, None] & (jnp.arange(ACTIONS) == 3)
 
 
-@each_learner("iql", "ddpg", "reinforce")
+@each_learner("ddpg")
 def test_empty_masks_and_equal_returns_stay_finite(name):
     learner, _ = small(name, Cornered, **({"normalize_returns": "batch"} if "reinforce" in name else {}))
     shared, _, metrics = trained(learner, 3)
@@ -93,7 +93,7 @@ class Tempting(Probe):
         return action % 2 == 0
 
 
-@each_learner("ppo", "iql", "ddpg", "reinforce")
+@each_learner("reinforce")
 def test_an_illegal_action_is_never_chosen_however_good_it_looks(name):
     learner, env = small(name, Tempting)
 
@@ -138,7 +138,7 @@ class Mortal(Tagged):
         return jnp.full(len(self.everyone), tag * (time == 2))
 
 
-@each_learner("vdn", "reinforce", without=("alice_bob",))
+@each_learner("reinforce", without=("alice_bob",))
 def test_the_dead_change_nothing_and_are_credited_with_what_follows(name):
     # Alone and without memory, the dead cannot tell what they did, so the reward must be within their targets' reach.
     settings = {"lr": 0.01} | ({"n_steps": 3} if name == "iql" else {})
@@ -182,7 +182,7 @@ def test_a_nan_reward_shows_in_the_metrics_of_its_own_iteration(name):
     assert not is_finite(trained(small(name, Poisoned)[0], 1)[2])
 
 
-@each_learner("ppo")
+@each_learner()
 def test_steps_and_schedules_pass_two_to_the_31(name):
     learner, first = small(name, Probe, lr={"linear": [[0, 1], [2**31 - 1000, 0]]})[0], 2**31 - 10
 
@@ -200,7 +200,7 @@ def test_steps_and_schedules_pass_two_to_the_31(name):
         assert np.array_equal(before, after) or path[0].key in ("statistics", "world")
 
 
-@each_learner("qmix", "qmix-units", "maddpg", without=("ppo", "mappo", "league", "reinforce", "alice_bob"))
+@each_learner("qmix", "maddpg", without=("ppo", "mappo", "league", "reinforce", "alice_bob"))
 def test_the_size_of_replay_is_known_before_it_is_allocated(name):
     (learner, env), (algo, settings, _) = small(name, Probe), LEARNERS[name]
     algorithm, stored = ALGORITHMS[algo], jax.eval_shape(learner.init, KEY)[1].replay

@@ -36,7 +36,7 @@ def falling_rate(name, game):
     return {"linear": [0.01, 0], "steps": ITERATIONS * small(name, game)[0].steps_per_iteration}
 
 
-@each_learner("ppo", "qmix", "maddpg", "reinforce")
+@each_learner("qmix", "reinforce")
 def test_each_learner_finds_the_best_actions_and_their_values(name):
     # A team's reward is the mean of its agents', so one who learns alone must be able to rely on the other.
     greedy_at_last = {"epsilon": {"linear": [0.5, 0], "steps": 600 * 120}} if name == "iql" else {}

@@ -201,7 +201,7 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
         ("preset=qmix", "Unknown preset 'qmix'. Did you mean 'qmix_smac'?"),
         ("preset=qmix_smac", "is for qmix on smax, not for ppo on codecraft"),
         ("preset=qmix_smac algo=qmx", "Did you mean 'qmix'?"),
-        ("algo=qmix", "so use algo=ppo env=arena"),
+        ("algo=maddpg", "so use algo=ppo env=arena"),
         ("algo=vdn env=smax_3m algo.mixer=qmix", "algo=vdn means algo.mixer=vdn"),
         ("algo=vdn env=smax_3m algo.mixer_width=8", "are for QMIX's mixer"),
         ("algo=qmix env=smax_3m algo.priority_beta=0.5", "add algo.prioritised=true"),

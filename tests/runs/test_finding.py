@@ -37,7 +37,7 @@ def test_the_lists_describe_everything(capsys):
     assert algorithms.keys() == ALGORITHMS.keys()
     assert environments.keys() > set(names_in(SCENARIOS))
     assert [*presets] == names_in(CONFIGS / "preset")
-    assert pairs["reinforce"] == "acrobot, cartpole, lightkey, mountain_car"
+    assert pairs["reinforce"] == "acrobot, cartpole, all of codecraft, lightkey, mountain_car"
     with pytest.raises(InputError, match="Did you mean 'presets'"):
         listing.main(["preset"])
 

@@ -3,7 +3,7 @@
 steps: 4e6
 algo:
   batch_size: 64
-  lr: {linear: [5e-3, 0]}
+  lr: {linear: [5e-3, 1e-4]}
   gamma: 0.95
   normalize_returns: batch
   entropy_coef: {linear: [0.01, 0]}
