@@ -91,6 +91,14 @@ def attempt(column, env):
         jax.clear_caches()
 
 
+def attempts(names, workers):
+    """Each process takes only so many, because compiled programs are never wholly freed."""
+    for first in range(0, len(names), size := 24 * workers):
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+            pending = {pool.submit(attempt, *name.split("/")): name for name in names[first : first + size]}
+            yield from ((pending[done], done.result()) for done in as_completed(pending))
+
+
 def table(results):
     """Each refusal is a number, with its sentence below. Those that differ only in a name share one."""
     reasons, lines = {}, [["`env=`", *COLUMNS], ["---"] * (1 + len(COLUMNS))]
@@ -130,13 +138,10 @@ def main():
         measuring.stamp()["commit"],
     )
     wanted = [name for name in chosen if arguments.again or name not in results or "failed" in results[name]]
-    # Each process takes only so many, because compiled programs are never wholly freed.
-    with ProcessPoolExecutor(arguments.workers, multiprocessing.get_context("spawn"), max_tasks_per_child=24) as pool:
-        pending = {pool.submit(attempt, *name.split("/")): name for name in wanted}
-        for done in as_completed(pending):
-            results[pending[done]] = done.result() | {"commit": commit}
-            print(pending[done], results[pending[done]], flush=True)
-            save(results, arguments.out)
+    for name, result in attempts(wanted, arguments.workers):
+        results[name] = result | {"commit": commit}
+        print(name, results[name], flush=True)
+        save(results, arguments.out)
     if arguments.out == RESULTS:
         PAGE.write_text(PAGE.read_text().partition(MARK)[0] + MARK + table(dict(sorted(results.items()))))
     return int(any("failed" in results[name] for name in chosen))
