@@ -108,7 +108,7 @@ STUDIES = {
     ),
     "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.5)),
     "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", wins(0.25)),  # random wins none
-    "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-22)),  # random earns -26
+    "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-22)),  # random earns -27
     "reinforce-drones": Study(
         "algo=reinforce env=distance_to_origin steps=5e5 devices=1", closes_the_gap("distance_to_origin")
     ),

@@ -167,3 +167,10 @@ def test_rewards_are_normalised_by_moving_moments():
     assert rewards.normalized(jnp.array([1.0, 7]), first).tolist() == pytest.approx([-1, 2])
     assert rewards.update(first, jnp.array([7.0, 7]), True, 0.5, steps=1e9) == pytest.approx((5, 1))
     assert rewards.normalized(jnp.ones(1), rewards.update(rewards.NONE_SEEN, jnp.ones(2), True, 0.5, 0)) == 0
+
+
+@pytest.mark.parametrize(("ratio", "advantage", "gain"), [(0.5, -1, -0.8), (0.5, 1, 0.5), (2, -1, -2), (2, 1, 1.2)])
+def test_the_ratio_is_clipped_on_the_side_that_would_gain(ratio, advantage, gain):
+    obs, zero = Observation(None, None, np.ones((1, 2), bool), np.ones(1, bool)), np.zeros(1)
+    batch = ppo.Batch(obs, np.zeros(1, int), zero + np.log(0.5 / ratio), zero, zero + advantage, zero)
+    assert ppo.loss(None, lambda *_: (np.zeros((1, 2)), zero), batch, ppo.Config())[0] == pytest.approx(-gain)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import two_step
 from helpers import trained
+from jax.flatten_util import ravel_pytree
 
 import jaxmarl
 from jaxmarl import InputError
@@ -90,6 +91,23 @@ def test_replay_holds_what_was_played_and_the_loss_sees_what_the_actor_saw():
     priority = local.replay.priority.ravel()[replay.draw_uniformly(local.replay, KEY, 9)]
     assert np.isclose(priority, errors, rtol=1e-4).sum() >= 6
     assert shared.top_priority >= priority.max() > 0
+
+
+def test_the_learner_corrects_for_priorities_as_far_as_beta_says():
+    sizes = {"games": 4, "rollout_steps": 10, "buffer_size": 16, "batch_size": 8, "updates": 1, "hidden": 4}
+    beta = {"step": [[0, 0], [1000, 1]]}
+    config = qmix.Config(**sizes, mixer="iql", recurrent=False, epsilon=1, prioritised=True, priority_beta=beta)
+    learner = qmix.make(Drip(tagged=True), config)
+
+    @jax.jit
+    def after_three_iterations(steps):
+        shared, local = learner.init(KEY)
+        start = shared._replace(steps=shared.steps.plus(steps)), local
+        return jax.lax.fori_loop(0, 3, lambda number, state: learner.step(*state, KEY, number)[:2], start)[0].params
+
+    without, also_without, corrected = (ravel_pytree(after_three_iterations(steps))[0] for steps in (0, 500, 1000))
+    assert np.array_equal(without, also_without)
+    assert not np.array_equal(without, corrected)
 
 
 @pytest.mark.parametrize(

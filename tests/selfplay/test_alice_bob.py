@@ -89,6 +89,23 @@ def test_each_game_has_its_test_of_success(name, tolerance):
     assert jaxmarl.make(name).spec.tolerance == tolerance
 
 
+def test_self_play_has_its_own_discount():
+    def learner(**discounts):
+        config = alice_bob.Config(batch_size=4, hidden=4, t_max=6, target_ratio=0, **discounts)
+        return alice_bob.make(jaxmarl.make("cartpole"), config)
+
+    @jax.jit
+    def gradients(key):
+        shared, local = learner().init(key)
+        sample = learner().sample(shared, local, key)
+        changes = {}, {"gamma": 0.5}, {"self_play_gamma": 0.5}
+        return [ravel_pytree(learner(**change).gradient(shared, sample))[0] for change in changes]
+
+    usual, with_gamma, with_its_own = gradients(jax.random.key(0))
+    assert np.allclose(usual, with_gamma)
+    assert not np.allclose(usual, with_its_own)
+
+
 def test_the_mean_memory():
     past, summaries = memory.empty(1, 2, 2, None), []
     for entry in ([1, 0], [0, 2], [4, 4], [0, 0]):
