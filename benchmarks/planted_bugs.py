@@ -25,7 +25,7 @@ class Bug(NamedTuple):
 
 RETURNS, FAULTS = "learners/returns.py", "learners/test_faults.py"
 PPO, QMIX = "learners/test_ppo.py learners/test_ppo_learner.py", "learners/test_qmix.py learners/test_teams.py"
-CODECRAFT = "envs/codecraft/test_fidelity.py envs/test_properties.py envs/codecraft"
+CODECRAFT = "envs/codecraft/test_env.py envs/codecraft/test_fidelity.py envs/test_properties.py"
 BUGS = {
     "a trace runs on past a time limit": Bug(
         RETURNS, "jnp.where(ended, 0.0, jnp.multiply", "jnp.where(terminated, 0.0, jnp.multiply", f"{PPO} {FAULTS}"

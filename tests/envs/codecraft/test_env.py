@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import jaxmarl
-from jaxmarl.envs.codecraft import actions, scoring
+from jaxmarl.envs.codecraft import actions, resources, scoring
 from jaxmarl.envs.codecraft.bodies import body_of, modules_of
 from jaxmarl.envs.codecraft.orders import Goal
+from jaxmarl.envs.codecraft.state import NONE
 
 ENV = jaxmarl.make(
     "arena", starting_drone="2s2m1c", starting_resources=14, max_drones=2, max_missiles=1, reward={"win_bonus": 2}
@@ -115,3 +116,18 @@ def test_a_drone_can_be_ordered_to_a_point():
         state, _ = execute(state, orders, KEY)
     assert [state.drones.x[0, 0], state.drones.y[0, 0]] == pytest.approx([-476, 32], abs=0.02)
     assert state.drones.x[1, 0] == 500
+
+
+def test_the_dead_leave_no_reference_for_their_slots_next_owner():
+    state = facing_off(200, hull=jnp.array([[1, 0], [9, 0]], jnp.int32))
+    building, _ = play(state, 1, actions.BUILD_BASIC)
+    assert (building.drones.builder[0, 1], building.missiles.target[1, 0]) == (0, 0)
+    after, _ = play(building, 10)
+    assert after.drones.vacant[0].all()
+    assert after.missiles.target[1, 0] == NONE
+
+
+def test_two_deposits_share_the_room_that_is_left():
+    stock, recipient = jnp.array([[5, 4, 4]]), jnp.array([[NONE, 0, 0]])
+    stock, recipient = resources._hand_over(stock, recipient, recipient != NONE, jnp.full((1, 3), 7))
+    assert (stock.tolist(), recipient.tolist()) == ([[7, 2, 4]], [[NONE, NONE, 0]])
