@@ -119,7 +119,7 @@ def test_a_drone_can_be_ordered_to_a_point():
 
 
 def test_the_dead_leave_no_reference_for_their_slots_next_owner():
-    state = facing_off(200, hull=jnp.array([[1, 0], [9, 0]], jnp.int32))
+    state = facing_off(290, hull=jnp.array([[1, 0], [9, 0]], jnp.int32))
     building, _ = play(state, 1, actions.BUILD_BASIC)
     assert (building.drones.builder[0, 1], building.missiles.target[1, 0]) == (0, 0)
     after, _ = play(building, 10)
