@@ -22,6 +22,11 @@ class VersusState(NamedTuple):
     seat: Array  # int []: the team that the caller plays
 
 
+def has_a_side_to_play(env: Environment) -> bool:
+    """Whether there are two teams, of which one is at home or both are of one size."""
+    return env.spec.teams == 2 and (env.home_team is not None or 2 * sum(env.spec.team_of) == env.spec.players)
+
+
 @dataclass(frozen=True)
 class Versus(Environment):
     """`env` as one team sees it, against `env.scripts[opponent]`.
@@ -36,7 +41,7 @@ class Versus(Environment):
         spec = self.env.spec
         if spec.teams != 2:
             raise InputError("An opponent needs an environment with two teams. Leave the opponent out.")
-        if self.env.home_team is None and 2 * sum(spec.team_of) != spec.players:
+        if not has_a_side_to_play(self.env):
             raise InputError("An opponent needs two teams of equal size, or an environment with a home_team.")
         if self.opponent not in self.env.scripts:
             raise unknown("opponent", self.opponent, self.env.scripts)

@@ -8,6 +8,7 @@ from typing import Any
 
 from jaxmarl import spellings
 from jaxmarl.envs import registry
+from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.options import InputError, UnknownSettingError, lower_case
 from jaxmarl.outside import names_a_class
@@ -75,9 +76,7 @@ def _with_fitting_opponent(config: Config) -> Config:
     """A league plays both teams of a game that has two, and a learner of one team needs someone to play the other."""
     if getattr(config.algo, "league", None):
         return replace(config, opponent=None)
-    spec = config.env.spec
-    has_a_side = spec.teams == 2 and (config.game.home_team is not None or 2 * sum(spec.team_of) == spec.players)
-    if config.algorithm.trains_one_team and has_a_side and not spec.continuous:
+    if config.algorithm.trains_one_team and has_a_side_to_play(config.env) and not config.game.spec.continuous:
         note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."
         return replace(config, opponent="random", notes=(*config.notes, note))
     return config
