@@ -36,6 +36,11 @@ def sum_before(values: Array) -> Array:
     return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
 
 
+def dot(left: ArrayLike, right: ArrayLike) -> Array:
+    """`left @ right` in true float32. A GPU's `@` keeps three digits, too few for a count or a mean."""
+    return jnp.matmul(left, right, precision="highest")
+
+
 def sin_cos(angle: Array) -> tuple[Array, Array]:
     """Within 3e-7, for angles up to 1,000. `jnp.sin` is a call for each number on a CPU, and this fills its lanes."""
     half_turns, most_of_pi = jnp.round(angle / math.pi), 3.140625  # few digits, so that its multiples are exact

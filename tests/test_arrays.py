@@ -1,7 +1,12 @@
+import ast
+import re
+from pathlib import Path
+
 import jax
 import numpy as np
 import pytest
 
+from jaxmarl import arrays
 from jaxmarl.arrays import permutations
 
 KEY = jax.random.key(0)
@@ -16,3 +21,16 @@ def test_every_order_is_equally_likely():
     _, counts = np.unique(permutations(KEY, 24_000, 4), axis=0, return_counts=True)
     assert len(counts) == 24
     np.testing.assert_allclose(counts, 1000, atol=125)  # four standard deviations
+
+
+def test_only_a_network_s_layers_leave_the_precision_of_a_product_to_the_device():
+    root = Path(arrays.__file__).parent
+    layers = {root / "networks" / f"{name}.py" for name in ("agents", "control", "episodic", "layers", "polar")}
+
+    def is_rough(node):
+        if isinstance(node, ast.Call) and re.fullmatch(r"(jnp|lax)\.(einsum|matmul|\w*dot\w*)", ast.unparse(node.func)):
+            return "precision" not in [keyword.arg for keyword in node.keywords]
+        return isinstance(node, ast.MatMult)
+
+    rough = {path for path in root.rglob("*.py") if any(map(is_rough, ast.walk(ast.parse(path.read_text()))))}
+    assert {path for path in rough if path.parent.name != "views"} == layers  # the views compute in NumPy

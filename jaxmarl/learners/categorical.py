@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import take
+from jaxmarl.arrays import dot, take
 from jaxmarl.envs.interface import legal_action_at
 
 # Finite, unlike -inf, so that its product with a probability of zero is zero, in gradients too.
@@ -40,7 +40,7 @@ def explore(action: Array, mask: Array, epsilon: ArrayLike, key: Array) -> Array
 def entropy(log_probs: Array) -> Array:
     # As a product with ones, because a CPU sums a short last axis ten times as slowly.
     terms = jnp.exp(log_probs) * log_probs
-    return -jnp.matmul(terms, jnp.ones(terms.shape[-1], terms.dtype), precision="highest")
+    return -dot(terms, jnp.ones(terms.shape[-1], terms.dtype))
 
 
 def sample(log_probs: Array, key: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl.arrays import total_over_devices
+from jaxmarl.arrays import dot, total_over_devices
 
 CLIP = 5.0
 
@@ -24,11 +24,11 @@ def update(moments: Moments, rows: Array, present: Array, axis_name: str | None 
     """Merge in exactly the `rows`, [..., features], that are `present`, bool [...], on every device."""
     rows, weight = rows.reshape(-1, rows.shape[-1]), present.ravel().astype(jnp.float32)
     offset = jnp.where(weight[:, None] > 0, rows - moments.mean, 0)
-    added, drift = total_over_devices((weight.sum(), weight @ offset), axis_name)
+    added, drift = total_over_devices((weight.sum(), dot(weight, offset)), axis_name)
     count = moments.rows + added
     shift = drift / jnp.maximum(count, 1)
     # Summed round the new mean, so that no large terms cancel.
-    squares = total_over_devices(weight @ (offset - shift) ** 2, axis_name)
+    squares = total_over_devices(dot(weight, (offset - shift) ** 2), axis_name)
     return Moments(count, moments.mean + shift, moments.squares + moments.rows * shift**2 + squares)
 
 

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxmarl.arrays import dot
 from jaxmarl.networks.layers import NORM_EPSILON, Norm, Weights, layer_norm
 
 Norms = Callable[[str, Array], Norm]  # (a block's name, which of its rows are present) -> the norm for its stages
@@ -31,8 +32,8 @@ class OverBatch:
     def _normalise(spreads: list[Spread], present: Array, weights: Weights, x: Array) -> Array:
         share = jnp.broadcast_to(present.reshape(present.shape + (1,) * (x.ndim - 1 - present.ndim)), x.shape[:-1])
         share, rows = share.ravel() / jnp.maximum(share.sum(), 1), jnp.float32(x).reshape(-1, x.shape[-1])
-        mean = share @ rows
-        spreads.append((mean, share @ (rows - mean) ** 2))
+        mean = dot(share, rows)
+        spreads.append((mean, dot(share, (rows - mean) ** 2)))
         return _affine(_fold(weights, spreads[-1]), x).astype(x.dtype)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from jax import Array
 from pydantic import Field
 
+from jaxmarl.arrays import dot
 from jaxmarl.envs.codecraft.bodies import Modules
 from jaxmarl.envs.codecraft.rules import COSTS, SIZES, Rules
 from jaxmarl.options import Natural, Positive, options
@@ -68,7 +69,7 @@ def adapt_costs(
 
     makeup = _makeup(catalogue)
     weights = jnp.where(seen, makeup, 0)
-    popularity = weights @ excess / jnp.maximum(weights.sum(-1), 1e-30) * np.array([1.0] * 5 + [0.3] * SIZES)
+    popularity = dot(weights, excess) / jnp.maximum(weights.sum(-1), 1e-30) * np.array([1.0] * 5 + [0.3] * SIZES)
     pull = popularity + (1 - variety) * jnp.log(target / state.costs)
     drift = jnp.log(target / average_cost(state.costs, builds, catalogue))
     change = 0.02 * jnp.minimum(1, calls / 10) * jnp.clip(pull + 10 * drift, -10, 10)
@@ -80,8 +81,8 @@ def adapt_costs(
 def average_cost(costs: Array, builds: Array, catalogue: Modules) -> Array:
     """The mean multiplier on the modules in `builds`, [types]."""
     makeup, modules = _makeup(catalogue), builds * catalogue.total
-    by_size = 1 + (costs[5:] - 1) @ makeup[5:]
-    return modules @ (costs[:5] @ makeup[:5] * by_size) / jnp.maximum(modules.sum(), 1e-30)
+    by_size = 1 + dot(costs[5:] - 1, makeup[5:])
+    return dot(modules, dot(costs[:5], makeup[:5]) * by_size) / jnp.maximum(modules.sum(), 1e-30)
 
 
 def adapt_hardness(

@@ -9,7 +9,7 @@ from jax import Array, lax
 from jax.flatten_util import ravel_pytree
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import merge_axes, select, total_over_devices
+from jaxmarl.arrays import dot, merge_axes, select, total_over_devices
 from jaxmarl.learners import optimizers
 from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.qmix.config import Config
@@ -53,7 +53,7 @@ def update(
         age == 0, optax.incremental_update(params, weights.target_params, config.tau), weights.target_params
     )
     length = episodes.length.astype(jnp.float32)
-    metrics = {name: Mean(means @ length, length.sum()) for name, means in figures.items()}
+    metrics = {name: Mean(dot(means, length), length.sum()) for name, means in figures.items()}
     metrics["gradient_norm"] = Mean.of(jnp.linalg.norm(ravel_pytree(slope)[0]))
     return Weights(params, target, optimizer, age), figures["td_error"] + config.priority_eps, metrics
 

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxmarl.arrays import select, total_over_devices
+from jaxmarl.arrays import dot, select, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep, shown
 from jaxmarl.learners import ppo, rollout
 from jaxmarl.learners.interface import Learner, Mean, Metrics
@@ -112,9 +112,9 @@ class _League(PPO):
         kinds = np.array(["mirror", *["pool"] * self.matches.places, *self.matches.script_names])
         metrics = {}
         for kind in dict.fromkeys(kinds.tolist()):
-            metrics[f"league/games/{kind}"] = Mean(in_play @ (kinds == kind), in_play.sum())
+            metrics[f"league/games/{kind}"] = Mean(dot(in_play, kinds == kind), in_play.sum())
             if kind != "mirror":
-                metrics[f"league/points/{kind}"] = Mean(points @ (kinds == kind), ended @ (kinds == kind))
+                metrics[f"league/points/{kind}"] = Mean(dot(points, kinds == kind), dot(ended, kinds == kind))
         return metrics if pool is None else metrics | {"league/members": Mean.of(jnp.sum(pool.number > 0))}
 
 

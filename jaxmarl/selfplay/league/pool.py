@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl.arrays import select
+from jaxmarl.arrays import dot, select
 from jaxmarl.selfplay.league.config import League
 
 EVEN = 0.5
@@ -50,7 +50,7 @@ def chances(pool: Pool, league: League) -> Array:
 def record(pool: Pool, games: Array, points: Array, league: League) -> Pool:
     """Count the `games` that ended at each place on stage, and the `points` that its member took; [at_once] each."""
     played = pool.number[:, None] == pool.number_on_stage
-    games, points = played @ games, played @ points
+    games, points = dot(played, games), dot(played, points)
     kept = (1 - 1 / league.memory) ** games
     return pool._replace(points=kept * pool.points + (1 - kept) * points / jnp.maximum(games, 1))
 

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl.arrays import dot
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import categorical
 from jaxmarl.selfplay.population import agents
@@ -102,7 +103,7 @@ def exploitability(first: Array, second: Array, payoffs: Array) -> Array:
     def gain(own: Array, replies: Array) -> Array:
         return replies.max(-1) - (own * replies).sum(-1)
 
-    return (gain(first, second @ payoffs[..., 0].T) + gain(second, first @ payoffs[..., 1])) / 2
+    return (gain(first, dot(second, payoffs[..., 0].T)) + gain(second, dot(first, payoffs[..., 1]))) / 2
 
 
 def _measure(env: Environment, seated: np.ndarray, params: Any) -> tuple[Array, ...]:
@@ -116,7 +117,7 @@ def _measure(env: Environment, seated: np.ndarray, params: Any) -> tuple[Array, 
         return jnp.exp(categorical.log_probabilities(agents.logits(params, seen), obs.mask[:, seat, None]))
 
     probs = jax.lax.map(in_seat, jnp.arange(2))  # [seat, draw, A, N]; one program, so that equal seats come out equal
-    cross_play = jnp.einsum("dia,abs,djb->sij", probs[0], payoffs, probs[1]) / DRAWS
+    cross_play = jnp.einsum("dia,abs,djb->sij", probs[0], payoffs, probs[1], precision="highest") / DRAWS
     mixed = jnp.concatenate([probs, probs[:, :, seated].mean(2, keepdims=True)], axis=2)
     seeing, blind = (exploitability(seats[0], seats[1], payoffs) for seats in (mixed, mixed.mean(1)))
     return probs.mean(1), cross_play, seeing.mean(0), blind
