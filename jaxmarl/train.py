@@ -66,13 +66,17 @@ def main(arguments: Sequence[str]) -> None:
 
 def _train(overrides: dict[str, Any]) -> None:
     began = time.perf_counter()
-    from jaxmarl.runs import cluster, composing
+    from jaxmarl.runs import cluster, composing, devices
     from jaxmarl.runs.display import Display
     from jaxmarl.runs.plan import Plan, replay_bytes
     from jaxmarl.runs.runner import Run
 
     resumed = _resumed_folder(overrides)
     overrides.pop("resume", None)
+    launch = composing.launch_settings(overrides, resumed)
+    if (peers := cluster.resolve(launch.cluster)) and launch.run_dir is None:
+        raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
+    devices.start(launch.devices, peers)
     plan = Plan.of(composing.continued(resumed, overrides) if resumed else composing.compose(overrides))
     run = Run(plan, resume=resumed is not None, began=began)
     with (
@@ -134,8 +138,11 @@ def _suggest(status: str, path: Path, has_idle_opponent: bool, stop: Stopping) -
 
 
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:
+    import jax
+
     from jaxmarl.runs.sweep import UNFINISHED, Sweep, check_launcher
 
+    jax.config.update("jax_platforms", "cpu")  # the accelerators, and their memory, are for the jobs
     check_launcher(for_hydra)
     if resumed:
         sweep = Sweep.resume(resumed.path, parse(arguments, TEXT_KEYS, GROUPS))

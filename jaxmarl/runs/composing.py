@@ -10,12 +10,13 @@ from jaxmarl import spellings
 from jaxmarl.envs import registry
 from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
-from jaxmarl.options import InputError, UnknownSettingError, lower_case
+from jaxmarl.options import InputError, UnknownSettingError, build, lower_case
 from jaxmarl.outside import names_a_class
 from jaxmarl.runs import recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
 from jaxmarl.runs.folder import RunFolder
+from jaxmarl.runs.settings import RunSettings
 
 FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
 _FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
@@ -101,6 +102,13 @@ def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
             "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
         )
     return replace(after, run=replace(after.run, run_dir=str(folder.path)))
+
+
+def launch_settings(overrides: Mapping[str, Any], resumed: RunFolder | None) -> RunSettings:
+    """Only those that say where to run. Unlike the rest, they can be read without importing a user's code."""
+    saved = resumed.read_config() | {"run_dir": str(resumed.path)} if resumed else {}
+    given = merge(saved, _given(overrides))
+    return build(RunSettings, {key: given[key] for key in ("devices", "cluster", "run_dir") if key in given})
 
 
 def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:

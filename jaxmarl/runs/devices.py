@@ -20,25 +20,29 @@ SPLIT = PartitionSpec(None, AXIS)  # [seeds, games, ...], with the games shared 
 
 
 def start(requested: int | None, peers: Cluster | None = None) -> list[Any]:
-    """Set JAX up and return the devices: `requested` in all, or else every accelerator, or else two for each CPU.
+    """Set JAX up, and return the devices that are `available`.
 
-    A CPU can be split, and `peers` joined, only before JAX's first computation.
+    A CPU can be split, and `peers` joined, only before JAX's first computation. Making a game may be one, and so may
+    importing a user's module.
     """
-    processes = (peers and peers.processes) or 1
-    if requested and requested % processes:
-        raise InputError(f"devices={requested} does not divide over {processes} processes. Give a multiple of that.")
-    each = requested and requested // processes
-    cpu_devices = each or min(_cores(), 2)
+    each = _in_each_process(requested, (peers and peers.processes) or 1)
     with contextlib.suppress(RuntimeError):
-        jax.config.update("jax_num_cpu_devices", cpu_devices)
+        jax.config.update("jax_num_cpu_devices", each or _usual_split())
     _cache_compilations()
     if peers:
         cluster.join(peers)
-    found = [jax.local_devices(process) for process in range(processes)]
-    fewest, platform = min(map(len, found)), found[0][0].platform
+    return available(requested)
+
+
+def available(requested: int | None) -> list[Any]:
+    """`requested` devices in all, or else every accelerator, or else two for each CPU."""
+    found = [jax.local_devices(process) for process in range(jax.process_count())]
+    each, fewest, platform = _in_each_process(requested, len(found)), min(map(len, found)), found[0][0].platform
     if each and each > fewest:
-        raise InputError(f"devices={requested}, but JAX has {fewest * processes} of kind {platform}. Ask for fewer.")
-    return [device for devices in found for device in devices[: cpu_devices if platform == "cpu" else each]]
+        raise InputError(f"devices={requested}, but JAX has {fewest * len(found)} of kind {platform}. Ask for fewer.")
+    return [
+        device for devices in found for device in devices[: each or (_usual_split() if platform == "cpu" else None)]
+    ]
 
 
 def mesh_of(devices: list[Any]) -> Mesh:
@@ -93,8 +97,14 @@ def check_room(needed: int, mesh: Mesh, sizes: str) -> None:
         )
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def _in_each_process(requested: int | None, processes: int) -> int | None:
+    if requested and requested % processes:
+        raise InputError(f"devices={requested} does not divide over {processes} processes. Give a multiple of that.")
+    return requested and requested // processes
+
+
+def _usual_split() -> int:
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 2)
 
 
 def _host_memory() -> int:

@@ -6,6 +6,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
+import jax
 from jax.sharding import Mesh
 
 from jaxmarl.envs import conformance, registry
@@ -31,7 +32,7 @@ class Plan:
 
     @classmethod
     def of(cls, config: Config) -> "Plan":
-        """This starts JAX, and joins the run's other processes."""
+        """On the devices that `devices.start` has set up."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
         devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
@@ -113,16 +114,13 @@ def memory_settings(config: Config) -> str:
 
 
 def _mesh_for(config: Config) -> Mesh:
-    peers = cluster.resolve(config.run.cluster)
-    if peers and config.run.run_dir is None:
-        raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
-    found = devices.start(config.run.devices, peers)
+    found = devices.available(config.run.devices)
     fingerprints = cluster.gather(zlib.crc32(json.dumps(config.as_data()).encode()))
     if (fingerprints != fingerprints[0]).any():
         raise InputError("The processes have different settings. Give each the same command, apart from cluster.rank.")
     if registry.game_of(config.game) not in registry.GAMES:
         conformance.check(config.game)
-    if not (peers or config.run.devices) and found[0].platform == "cpu":
+    if jax.process_count() == 1 and not config.run.devices and found[0].platform == "cpu":
         try:
             config.algo.check(config.env.spec, len(found))
         except InputError:

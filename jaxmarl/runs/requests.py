@@ -96,9 +96,9 @@ def _fixture(request: Request) -> tuple[Checkpoint, Environment, dict[str, Oppon
         raise InputError(
             f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
         )
+    mesh = devices.mesh_of(devices.start(request.devices))
     checkpoint = Checkpoint.find(request.run, request.step)
     trained, game = checkpoint.config, _changed(checkpoint, request.env or {})
-    mesh = devices.mesh_of(devices.start(request.devices))
     return checkpoint, game, opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh), mesh
 
 

@@ -19,7 +19,6 @@ from pathlib import Path
 from typing import Any
 
 import hydra
-import jax
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
@@ -144,7 +143,6 @@ class Sweep:
 def _checked(config: Config) -> Config:
     if config.run.cluster != Cluster():
         raise InputError("Each run of a sweep is one process. Leave out the cluster settings.")
-    jax.config.update("jax_platforms", "cpu")  # the accelerators, and their memory, are for the jobs
     checked_learner(config, config.run.devices or 1)
     return config
 
