@@ -15,6 +15,7 @@ import jaxmarl
 from jaxmarl.envs.codecraft.actions import BUILD_BASIC, STAY
 from jaxmarl.envs.interface import random_action
 from jaxmarl.learners import Policy
+from jaxmarl.learners.interface import no_memory
 from jaxmarl.runs import devices, display
 from jaxmarl.runs.evaluation import Evaluator
 from jaxmarl.runs.settings import ALONE
@@ -80,7 +81,7 @@ def policy(script, is_greedy):
             is_greedy, jax.vmap(jax.vmap(greedy))(obs.agents, obs.mask), random_action(obs.mask, key)
         )
 
-    return Policy(lambda shape: (), act)
+    return Policy(no_memory, act)
 
 
 def main():

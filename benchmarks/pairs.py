@@ -23,7 +23,6 @@ from jaxmarl.envs import Versus, registry
 from jaxmarl.files import SCENARIOS, names_in
 from jaxmarl.runs import composing, devices, recipes
 from jaxmarl.runs.algorithms import ALGORITHMS
-from jaxmarl.runs.evaluation import blank_memory
 from jaxmarl.runs.plan import checked_learner
 
 COLUMNS = {name: {"algo": name} for name in ALGORITHMS} | {"league": {"algo": "ppo", "algo.league": True}}
@@ -71,7 +70,7 @@ def _optimizer(shared):
 def _trace_evaluations(settings, policy):
     def play(env, key):
         state, obs = jax.vmap(env.reset)(key[None])
-        _, action = policy.act(blank_memory(policy, (1,), env.spec.players), obs, key)
+        _, action = policy.act(policy.initial_carry((1,), env.spec.players), obs, key)
         return jax.vmap(env.step)(state, action, key[None])
 
     game = settings.eval_game

@@ -12,6 +12,7 @@ from jaxmarl import train
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs import Environment, Observation, Spec, TimeStep, registry
 from jaxmarl.learners import Learner, Mean, Policy, StepCount, categorical, rollout
+from jaxmarl.learners.interface import no_memory
 from jaxmarl.options import Count, InputError, Natural, options
 from jaxmarl.runs import algorithms, sweep
 from jaxmarl.runs.command_line import run_command
@@ -79,7 +80,7 @@ def make(env, settings, axis_name=None):
         def act(carry, obs, key):
             return carry, categorical.sample(categorical.log_probabilities(shared.logits, obs.mask), key)
 
-        return Policy(lambda shape: (), act)
+        return Policy(no_memory, act)
 
     def step(shared, local, key, iteration):
         actor = rollout.Actor(lambda *inputs: (*policy(shared).act(*inputs), ()), lambda *_: ())

@@ -1,5 +1,6 @@
 """Learners: pure losses and updates, and factories that tie them to an environment."""
 
-from jaxmarl.learners.interface import Learner, Mean, Policy, Records, StepCount
+from jaxmarl.learners.interface import Learner, Policy
+from jaxmarl.learners.metrics import Mean, Records, StepCount
 
 __all__ = ["Learner", "Mean", "Policy", "Records", "StepCount"]

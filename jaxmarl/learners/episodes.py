@@ -10,7 +10,8 @@ from jax import Array, lax
 from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, gaussian
-from jaxmarl.learners.interface import Mean, Metrics, as_environment, as_inference, with_running_totals
+from jaxmarl.learners.interface import as_environment, as_inference
+from jaxmarl.learners.metrics import Mean, Metrics, with_running_totals
 from jaxmarl.learners.spaces import to_bounds
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl.arrays import total_over_devices
-from jaxmarl.learners.interface import Mean
+from jaxmarl.learners.metrics import Mean
 
 
 class Spread(NamedTuple):

@@ -10,7 +10,8 @@ from jax import Array, lax
 
 from jaxmarl.arrays import select
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners.interface import Mean, Metrics, as_environment, as_inference
+from jaxmarl.learners.interface import as_environment, as_inference
+from jaxmarl.learners.metrics import Mean, Metrics
 
 _NEVER = jnp.iinfo(jnp.int32).max
 

@@ -9,7 +9,8 @@ from pydantic import Field
 from jaxmarl.arrays import key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, Spec, any_action
 from jaxmarl.learners import requirements, rollout
-from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount, with_running_totals
+from jaxmarl.learners.interface import Learner, Policy, no_memory
+from jaxmarl.learners.metrics import Metrics, StepCount, with_running_totals
 from jaxmarl.options import Count, options
 
 
@@ -51,4 +52,4 @@ def make(env: Environment, config: Config, axis_name: str | None = None) -> Lear
     def sample(shared: Shared, games: rollout.Games, key: Array) -> Any:
         return swapped(play(games, key)[1])
 
-    return Learner(init, step, lambda shared: Policy(lambda shape: (), act), steps_per_iteration, sample, lambda *_: ())
+    return Learner(init, step, lambda shared: Policy(no_memory, act), steps_per_iteration, sample, lambda *_: ())

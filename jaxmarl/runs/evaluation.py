@@ -1,6 +1,5 @@
 """Playing a fixed number of whole games against an opponent: as the home team, or half from each seat."""
 
-import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -161,7 +160,7 @@ def _play(
         state, timestep = jax.vmap(env.step)(state, select(ours, moves[0][1], moves[-1][1]), keys[2:])
         return (state, timestep.obs, [memory for memory, _ in moves], ours), timestep
 
-    memories = [blank_memory(side, (count,), env.spec.players) for side in sides]
+    memories = [side.initial_carry((count,), env.spec.players) for side in sides]
     figures = play_out(step, (state, obs, memories, ours), play_key)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
 
@@ -170,9 +169,3 @@ def game_keys(seed: Array, number: Array) -> tuple[Array, Array]:
     """A key for the map of each `number`, and one to play them all with."""
     _, _, map_key, play_key = jax.random.split(jax.random.key(seed), 4)  # training takes the first two
     return jax.vmap(jax.random.fold_in, (None, 0))(map_key, number), jax.random.fold_in(play_key, number[0])
-
-
-def blank_memory(policy: Policy, shape: tuple[int, ...], players: int) -> Any:
-    """A policy may have been trained on one team and now play two, or the reverse."""
-    adapts = "players" in inspect.signature(policy.initial_carry).parameters
-    return policy.initial_carry(shape, players=players) if adapts else policy.initial_carry(shape)

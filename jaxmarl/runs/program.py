@@ -12,7 +12,7 @@ from jax.sharding import Mesh
 
 from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
-from jaxmarl.learners.interface import Metrics
+from jaxmarl.learners.metrics import Metrics
 from jaxmarl.runs.devices import SAME, SPLIT, check_memory, on_devices, placed
 
 MAX_CHUNK = 64  # iterations in one call to the devices

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jaxmarl.envs import Goal
-from jaxmarl.learners.interface import Metrics
+from jaxmarl.learners.metrics import Metrics
 from jaxmarl.runs.evaluation import Results
 from jaxmarl.runs.solving import Window
 

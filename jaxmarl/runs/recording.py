@@ -11,9 +11,9 @@ from jax import Array
 
 from jaxmarl.envs import Environment, Observation, Versus
 from jaxmarl.envs.registry import SELF
-from jaxmarl.learners.interface import Insight, OpenPolicy
+from jaxmarl.learners.interface import Insight
 from jaxmarl.runs.devices import compiler_options
-from jaxmarl.runs.evaluation import Opponent, Rival, blank_memory, game_keys
+from jaxmarl.runs.evaluation import Opponent, Rival, game_keys
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE
 from jaxmarl.runs.tournament import Player
@@ -45,7 +45,7 @@ class Recording(NamedTuple):
 
 
 def record(game: Environment, sides: Sequence[tuple[str, Player]], seed: int) -> Recording:
-    """On the first map of an evaluation with `seed`. `sides` has a name and a player for each team, or one for all."""
+    """On a map that `seed` draws. `sides` has a name and a player for each team, or one for all."""
     players, teams = [player for _, player in sides], game.spec.teams
     weights = jax.device_put([player.shared for player in players])
     compiled = partial(jax.jit, compiler_options=compiler_options(jax.default_backend()))
@@ -85,7 +85,7 @@ def _start(game: Environment, players: Sequence[Player], weights: Any, seed: Arr
         if player.policy_of is None:
             return jax.tree.map(jnp.asarray, game.scripts[player.kind].initial_memory)
         policy = player.policy_of(shared)
-        return (blank_memory(policy, (1,), getattr(policy, "players", game.spec.players)),) * 2
+        return (policy.initial_carry((1,), policy.players or game.spec.players),) * 2
 
     map_keys, play_key = game_keys(seed, jnp.zeros(1, jnp.int32))
     return (*game.reset(map_keys[0]), list(map(blank, players, weights))), play_key
@@ -112,10 +112,10 @@ def _decide(
         memory, commands = game.scripts[player.kind].play(memory, state, key, jnp.int32(team))
         return memory, Decision(commands)
     policy, (acting, explaining), insight = player.policy_of(player.shared), memory, Insight()
-    one_side = Versus(game, "random") if getattr(policy, "players", game.spec.players) < game.spec.players else None
+    one_side = Versus(game, "random") if policy.players and policy.players < game.spec.players else None
     seen = jax.tree.map(lambda leaf: leaf[None], one_side.view(obs, jnp.int32(team)) if one_side else obs)
     acting, action = policy.act(acting, seen, key)
-    if isinstance(policy, OpenPolicy):
+    if policy.explain:
         explaining, insight = policy.explain(explaining, seen)
     action, insight = jax.tree.map(lambda leaf: leaf[0], (action, insight))
     if one_side:

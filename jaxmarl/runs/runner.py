@@ -15,7 +15,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxmarl.learners.interface import Metrics
+from jaxmarl.learners.metrics import Metrics
 from jaxmarl.options import InputError
 from jaxmarl.runs import checkpoints, cluster, recording, records, trackers
 from jaxmarl.runs.command_line import RunError

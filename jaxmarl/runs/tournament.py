@@ -18,7 +18,7 @@ from jaxmarl.envs import Environment, Observation, TimeStep
 from jaxmarl.envs.interface import shown
 from jaxmarl.runs import intervals, ratings
 from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
-from jaxmarl.runs.evaluation import PolicyOf, blank_memory, game_keys
+from jaxmarl.runs.evaluation import PolicyOf, game_keys
 from jaxmarl.runs.playing import play_out
 
 
@@ -126,7 +126,7 @@ def _play(
 
 def _blank(game: Environment, player: Player, shared: Any, count: int) -> Any:
     if player.policy_of is not None:
-        return blank_memory(player.policy_of(shared), (count,), game.spec.players)
+        return player.policy_of(shared).initial_carry((count,), game.spec.players)
     blank = game.scripts[player.kind].initial_memory
     return jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (count, *jnp.shape(leaf))), blank)
 

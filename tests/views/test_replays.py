@@ -15,7 +15,6 @@ from PIL import Image
 import jaxmarl
 from jaxmarl import InputError, evaluate
 from jaxmarl.drawing import Picture, Thing, box, colours, disc, raster
-from jaxmarl.learners.interface import OpenPolicy, Policy
 from jaxmarl.runs import recording
 from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.requests import Request, one_game
@@ -102,10 +101,6 @@ def test_the_probabilities_shown_are_those_that_the_policy_acts_by():
     actions = jax.vmap(policy, (None, 0))(jax.jit(policy.env.observe)(moment.state), keys)
     (chances,) = moment.decisions[0].insight.probabilities
     np.testing.assert_allclose(np.bincount(actions[:, 0], minlength=len(chances)) / 4000, chances, atol=0.03)
-
-
-def test_a_policy_still_unpacks_as_a_pair():
-    assert tuple(OpenPolicy.of(Policy(len, max), min, 1)) == (len, max)
 
 
 def test_evaluate_writes_a_page_or_a_gif_and_its_json_stays_clean(capsys):

@@ -13,12 +13,13 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, share_of, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, rollout, step_replay
-from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Policy, no_memory
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.model import Networks
 from jaxmarl.learners.maddpg.noise import ornstein_uhlenbeck
 from jaxmarl.learners.maddpg.objective import Batch, actor_loss, critic_loss, targets
 from jaxmarl.learners.maddpg.training import Weights, adam, draw_noise, gradient, init_weights, update
+from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.spaces import from_bounds, to_bounds
 from jaxmarl.learners.step_replay import StepReplay
 from jaxmarl.schedules import value_at
@@ -111,7 +112,7 @@ class _MADDPG:
             value = self.networks.critic(shared.params["critic"], obs, action, action)[0]
             return carry, Insight(value=value / self.config.reward_scale)
 
-        return OpenPolicy.of(Policy(lambda batch_shape: (), act), explain, spec.players)
+        return Policy(no_memory, act, explain, spec.players)
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Batch, Array, Array]:
         rows_key, noise_key = jax.random.split(key_of_device(key, self.axis_name))

@@ -10,9 +10,9 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl.envs.interface import Observation
-from jaxmarl.learners.interface import Mean, Metrics
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.noise import gumbel_softmax, plain_action
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.schedules import value_at
 
 

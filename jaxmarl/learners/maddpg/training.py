@@ -16,9 +16,9 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import device_count, total_over_devices
 from jaxmarl.learners import optimizers
-from jaxmarl.learners.interface import Metrics
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.objective import Batch, Model, actor_loss, critic_loss, targets
+from jaxmarl.learners.metrics import Metrics
 from jaxmarl.networks.control import STATISTICS
 
 STATISTICS_RATE = 0.1  # PyTorch's

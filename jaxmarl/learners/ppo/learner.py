@@ -12,7 +12,8 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners import entities, returns, rewards, rollout
-from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Policy
+from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.model import TeamModel
 from jaxmarl.learners.ppo.objective import Batch, distribution
@@ -108,7 +109,7 @@ class PPO:
             chances = None if obs.mask is None else jnp.exp(distribution(outputs, obs.mask)[1])
             return carry, Insight(chances, value=value / self.config.reward_scale)
 
-        return OpenPolicy.of(Policy(self.initial_carry, act), explain, self.env.spec.players)
+        return Policy(self.initial_carry, act, explain, self.env.spec.players)
 
     def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:
         shared, played = self.play(shared, games, key_of_device(key, self.axis_name), key)

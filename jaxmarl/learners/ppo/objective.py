@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, gaussian
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.schedules import value_at
 

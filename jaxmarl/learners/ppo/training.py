@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import device_count, permutations, select, total_over_devices
 from jaxmarl.learners import optimizers
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.objective import Batch, Network, loss
 from jaxmarl.options import InputError

@@ -14,7 +14,8 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, largest_over_devices, share_of, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, replay, rollout
-from jaxmarl.learners.interface import Insight, Learner, Mean, Metrics, OpenPolicy, Policy, StepCount
+from jaxmarl.learners.interface import Insight, Learner, Policy
+from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.model import Networks, networks_for
 from jaxmarl.learners.qmix.objective import NO_ACTION
@@ -144,7 +145,7 @@ class _QMIX:
             value, scale = jnp.broadcast_to(team, obs.active.shape[:2]), self.config.reward_scale
             return memory, Insight(action_values=values / scale, value=value / scale)
 
-        return OpenPolicy.of(Policy(initial_carry, act_greedily), explain, self.env.spec.players)
+        return Policy(initial_carry, act_greedily, explain, self.env.spec.players)
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Episodes, Array]:
         index, weight = self._draw(local.replay, key_of_device(key, self.axis_name), shared.steps.as_float())

@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import dot, merge_axes, select, total_over_devices
 from jaxmarl.learners import optimizers
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.objective import Model, loss
 from jaxmarl.learners.replay import Episodes

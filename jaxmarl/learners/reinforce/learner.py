@@ -12,7 +12,8 @@ from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
 from jaxmarl.learners.episodes import Episodes, Played
-from jaxmarl.learners.interface import Learner, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Learner, Policy
+from jaxmarl.learners.metrics import Metrics, StepCount
 from jaxmarl.learners.reinforce.config import Basics, Config
 from jaxmarl.learners.reinforce.model import Model, UnitModel
 from jaxmarl.learners.reinforce.training import gradients, init_optimizer, update

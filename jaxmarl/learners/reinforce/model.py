@@ -14,7 +14,7 @@ from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners import categorical, entities, gaussian
 from jaxmarl.learners.episodes import Episodes, LonePlayer, Player
-from jaxmarl.learners.interface import Insight, OpenPolicy, Policy
+from jaxmarl.learners.interface import Insight, Policy, no_memory
 from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.reinforce.objective import Network
 from jaxmarl.learners.spaces import scaled, surroundings, to_bounds
@@ -86,7 +86,7 @@ class Model:
             chances = None if self.spec.continuous else jnp.exp(categorical.log_probabilities(outputs, obs.mask))
             return carry, Insight(chances, value=value if self.config.baseline else None)
 
-        return OpenPolicy.of(Policy(lambda shape: (), act), explain, self.spec.players)
+        return Policy(no_memory, act, explain, self.spec.players)
 
     def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""

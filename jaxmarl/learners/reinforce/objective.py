@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 from jaxmarl.arrays import total_over_devices
 from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.episodes import Episodes
-from jaxmarl.learners.interface import Mean, Metrics
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.returns import discounted_sum
 from jaxmarl.schedules import value_at

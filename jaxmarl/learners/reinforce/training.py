@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 from jaxmarl.arrays import device_count, total_over_devices
 from jaxmarl.learners import optimizers
 from jaxmarl.learners.episodes import Episodes
-from jaxmarl.learners.interface import Metrics
+from jaxmarl.learners.metrics import Metrics
 from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.reinforce.objective import Network, terms
 

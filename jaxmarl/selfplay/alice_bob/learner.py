@@ -11,7 +11,8 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import episodes
-from jaxmarl.learners.interface import Learner, Mean, Metrics, Policy, StepCount
+from jaxmarl.learners.interface import Learner, Policy
+from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.reinforce import init_optimizer, update
 from jaxmarl.learners.reinforce.learner import Reinforce, Shared, Starts
 from jaxmarl.learners.reinforce.objective import Network

@@ -12,7 +12,8 @@ from jax import Array, lax
 from jaxmarl.arrays import dot, select, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep, shown
 from jaxmarl.learners import ppo, rollout
-from jaxmarl.learners.interface import Learner, Mean, Metrics
+from jaxmarl.learners.interface import Learner
+from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.ppo.learner import PPO, Played, Shared
 from jaxmarl.options import unknown
 from jaxmarl.schedules import value_at

@@ -13,17 +13,8 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import (
-    Insight,
-    Learner,
-    Mean,
-    OpenPolicy,
-    Policy,
-    Records,
-    StepCount,
-    as_environment,
-    as_inference,
-)
+from jaxmarl.learners.interface import Insight, Learner, Policy, as_environment, as_inference, no_memory
+from jaxmarl.learners.metrics import Mean, Records, StepCount
 from jaxmarl.options import InputError, unknown
 from jaxmarl.schedules import value_at
 from jaxmarl.selfplay.population import agents, tally
@@ -122,7 +113,7 @@ class _Population:
             log_probs = categorical.log_probabilities(logits.swapaxes(0, 1).reshape(-1, *obs.mask.shape), obs.mask)
             return carry, Insight(jnp.exp(log_probs).mean(0))
 
-        return OpenPolicy.of(Policy(lambda shape: (), act), explain, players=2)
+        return Policy(no_memory, act, explain, players=2)
 
     def sample(self, shared: Shared, local: Any, key: Array) -> Games:
         return self._play(shared.params, merge_axes(self._tables(shared.round, key, 1), 2))[0]

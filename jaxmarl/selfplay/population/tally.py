@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxmarl.arrays import total_over_devices
-from jaxmarl.learners.interface import StepCount
+from jaxmarl.learners.metrics import StepCount
 
 OUTCOMES = ("negative", "zero", "positive")  # the sign of a reward
 
