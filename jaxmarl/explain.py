@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import parse, run_command, say
+from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, parse, run_command, say
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.meanings import Setting, described
 
@@ -28,9 +28,7 @@ COLUMN = 44
 
 
 def main(arguments: Sequence[str]) -> None:
-    given = parse(
-        arguments, text_keys=("run", "resume", "run_dir", "config", "log.wandb_project"), groups=("algo", "env")
-    )
+    given = parse(arguments, ("run", *TEXT_KEYS), GROUPS)
     # Imported here, so that --help does not wait for JAX.
     from jaxmarl.runs import composing, config, plan
 

@@ -22,6 +22,7 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.files import user_path
 from jaxmarl.options import Count, InputError, OneOrMore, Text, build, lower_case, options
 from jaxmarl.runs.command_line import parse, run_command, say
+from jaxmarl.runs.writing import writing_to
 
 __all__: list[str] = []
 
@@ -84,10 +85,8 @@ def _draw_curves(paths: Sequence[Path], request: Request, out: Path) -> None:
     summaries = series.summarised(runs, metrics, style)
     pictures.save(lambda: curves.figure(summaries, metrics, style), out)
     if request.csv:
-        try:
+        with writing_to(request.csv):
             series.write_csv(user_path(request.csv), summaries, request.x)
-        except OSError as error:
-            raise InputError(f"Cannot write {request.csv}: {error.strerror}. Choose another place.") from None
 
 
 if __name__ == "__main__":

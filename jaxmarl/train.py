@@ -35,14 +35,12 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import RunError, parse, run_command, say
+from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, RunError, parse, run_command, say
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, REPLAY, SWEEP, TARGET, TIME_LIMIT, RunFolder
 from jaxmarl.runs.settings import Stopping
 
 __all__: list[str] = []
 
-GROUPS = ("algo", "env")
-TEXT_KEYS = ("run_dir", "config", "resume", "log.wandb_project", "cluster.coordinator", "cluster.bind")
 SWEEP_FLAGS = ("-m", "--multirun")
 ENDINGS = {
     COMPLETE: "Trained",

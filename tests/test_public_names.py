@@ -11,9 +11,12 @@ import re
 from pathlib import Path
 
 import jaxmarl
+from jaxmarl import plot
 from jaxmarl.options import _dataclass_in
-from jaxmarl.runs.requests import Request
+from jaxmarl.runs import requests
+from jaxmarl.runs.saved import TrainedPolicy
 from jaxmarl.runs.settings import RunSettings
+from jaxmarl.views import terminal
 
 ROOT = Path(__file__).parents[1]
 
@@ -47,11 +50,14 @@ def lines():
         else:
             is_built_in = inspect.isclass(value) and issubclass(value, Exception)
             yield f"{module}.{name}{arguments(value) if callable(value) and not is_built_in else ''}"
-    for name, member in vars(jaxmarl.envs.Environment).items():
-        if not name.startswith("_"):
-            yield f"jaxmarl.envs.Environment.{name}{arguments(member) if inspect.isfunction(member) else ''}"
+    for cls, owner in ((jaxmarl.envs.Environment, "jaxmarl.envs.Environment"), (TrainedPolicy, "jaxmarl.load()")):
+        for name in {*vars(cls), *inspect.get_annotations(cls)}:
+            if not name.startswith("_"):
+                member = vars(cls).get(name)
+                yield f"{owner}.{name}{arguments(member) if inspect.isfunction(member) else ''}"
     yield from keys(RunSettings, "train: ")
-    yield from keys(Request, "evaluate: ")
+    for command, module in {"evaluate": requests, "plot": plot, "play": terminal}.items():
+        yield from keys(module.Request, f"{command}: ")
 
 
 def test_the_public_names_are_the_pinned_ones():

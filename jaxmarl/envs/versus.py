@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from jaxmarl.drawing import Picture
-from jaxmarl.envs.interface import Curriculum, Environment, Observation, Spec, TimeStep, checked_action
+from jaxmarl.envs.interface import Curriculum, Environment, Goal, Observation, Spec, TimeStep, checked_action
 from jaxmarl.options import InputError, unknown
 
 T = TypeVar("T")
@@ -61,6 +61,18 @@ class Versus(Environment):
     @property
     def action_names(self) -> tuple[str, ...]:
         return self.env.action_names
+
+    @property
+    def observation_layout(self) -> Any:
+        return self.env.observation_layout
+
+    @property
+    def version(self) -> int:  # type: ignore[override]
+        return self.env.version
+
+    @property
+    def solved_at(self) -> Goal | None:  # type: ignore[override]
+        return self.env.solved_at
 
     @property
     def curriculum(self) -> Curriculum | None:

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from gymnasium import Space, spaces
 
+from jaxmarl.arrays import named
 from jaxmarl.envs import Spec
 from jaxmarl.options import InputError
 
@@ -18,9 +19,8 @@ def plain(tree: Any) -> Any:
     def typed(leaf: Any) -> np.ndarray:
         return np.array(leaf, np.int8 if leaf.dtype == bool else np.float32)
 
-    leaves = jax.tree.leaves_with_path(tree)
-    named = {jax.tree_util.keystr(path, simple=True, separator="/"): typed(leaf) for path, leaf in leaves}
-    return named.get("", named)
+    leaves = named(jax.tree.map(typed, tree))
+    return leaves.get("", leaves)
 
 
 def space_of(example: Any) -> Space:

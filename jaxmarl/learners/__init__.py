@@ -2,5 +2,6 @@
 
 from jaxmarl.learners.interface import Learner, Policy
 from jaxmarl.learners.metrics import Mean, Records, StepCount
+from jaxmarl.learners.returns import advantages
 
-__all__ = ["Learner", "Mean", "Policy", "Records", "StepCount"]
+__all__ = ["Learner", "Mean", "Policy", "Records", "StepCount", "advantages"]

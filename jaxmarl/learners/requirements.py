@@ -5,6 +5,8 @@ import jax
 from jaxmarl.envs.interface import Spec
 from jaxmarl.options import InputError
 
+MAX_AT_ONCE = 2**24  # steps or samples, in one rollout or batch
+
 
 class UnsuitedError(InputError):
     """An algorithm cannot learn an environment, and the settings `instead` can."""
@@ -12,6 +14,11 @@ class UnsuitedError(InputError):
     def __init__(self, reason: str, instead: str, env: str | None = None):
         super().__init__(f"{reason}, so use {instead} {'on this environment' if env is None else f'env={env}'}.")
         self.reason, self.instead = reason, instead
+
+
+def product_fits(config: object, first: str, second: str) -> None:
+    if getattr(config, first) * getattr(config, second) > MAX_AT_ONCE:
+        raise InputError(f"algo.{first} x algo.{second} is over the limit of {MAX_AT_ONCE:,}. Lower one of them.")
 
 
 def shared_out(devices: int, **sizes: int) -> None:

@@ -1,6 +1,7 @@
 """Trees of arrays, with notes in JSON, in one NumPy archive. Nothing in it is pickled."""
 
 import contextlib
+import io
 import json
 import zipfile
 import zlib
@@ -13,8 +14,8 @@ import numpy as np
 
 from jaxmarl.arrays import named
 from jaxmarl.options import InputError
-from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.settings import FORMAT_VERSION
+from jaxmarl.runs.writing import write_whole, writing_to
 
 _NOTES = "notes.json"
 
@@ -22,14 +23,10 @@ _NOTES = "notes.json"
 def write(path: Path, notes: Mapping[str, Any], trees: Mapping[str, Any]) -> None:
     arrays: dict[str, Any] = named(jax.device_get(trees))
     arrays[_NOTES] = np.frombuffer(json.dumps({"format_version": FORMAT_VERSION, **notes}).encode(), np.uint8)
-    draft = path.with_name(path.name + DRAFT)
-    try:
+    np.savez_compressed(packed := io.BytesIO(), allow_pickle=False, **arrays)
+    with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **arrays)
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        write_whole(path, packed.getvalue())
 
 
 def read_notes(path: Path) -> dict[str, Any]:

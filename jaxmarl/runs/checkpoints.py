@@ -24,8 +24,8 @@ from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.settings import FORMAT_VERSION
+from jaxmarl.runs.writing import DRAFT
 
 MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
 

@@ -18,6 +18,10 @@ from jaxmarl.options import InputError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
 
+# Of a run's settings: those that a name alone may stand for, and those that are never read as numbers or lists.
+GROUPS = ("algo", "env")
+TEXT_KEYS = ("run_dir", "config", "resume", "log.wandb_project", "cluster.coordinator", "cluster.bind")
+
 
 class RunError(RuntimeError):
     """Good settings, but the run cannot go on. The message names the cause and what to do."""

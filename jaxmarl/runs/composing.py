@@ -75,7 +75,7 @@ def _layered(given: dict[str, Any]) -> Config:
 
 def _with_fitting_opponent(config: Config) -> Config:
     """A league plays both teams of a game that has two, and a learner of one team needs someone to play the other."""
-    if getattr(config.algo, "league", None):
+    if config.league:
         return replace(config, opponent=None)
     if config.algorithm.trains_one_team and has_a_side_to_play(config.env) and not config.game.spec.continuous:
         note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."

@@ -14,6 +14,7 @@ from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm
 from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings
+from jaxmarl.selfplay.league import League
 
 SECTIONS = ("algo", "env")
 COMMAND_ONLY = ("config", "resume")
@@ -64,6 +65,10 @@ class Config:
         return ALGORITHMS[self.algo_name]
 
     @property
+    def league(self) -> League | None:
+        return getattr(self.algo, "league", None)
+
+    @property
     def goal(self) -> Goal | None:
         """The rule by which the training episodes are judged, if there is one."""
         return self.game.solved_at if self.algorithm.plays_the_task(self.algo) else None
@@ -88,7 +93,7 @@ class Config:
 
     def check_plays_either_side(self) -> None:
         """Refuse to make an opponent of a policy that knows only the home side: it would be lost on the other."""
-        league = getattr(self.algo, "league", None)
+        league = self.league
         opponent = next(iter(league.playing_scripts)) if league and league.only_scripts else self.opponent
         if self.game.home_team is not None and opponent is not None:
             self_play = "" if self.algorithm.trains_one_team else ", or train it with env.opponent=self"

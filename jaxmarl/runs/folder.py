@@ -14,12 +14,12 @@ from typing import IO, Any
 
 from jaxmarl.files import read_yaml, to_yaml, user_path
 from jaxmarl.options import InputError
+from jaxmarl.runs.writing import DRAFT, write_through, write_whole
 
 CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
 POSITIONS, GAMES = RECORDS = "positions.jsonl", "games.jsonl"  # which some learners write on request
 REPLAY = "replay.html"
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
-DRAFT = ".part"  # ends the name of a file or a checkpoint that is not whole
 COMPLETE, TARGET, TIME_LIMIT, INTERRUPTED = "complete", "target", "time_limit", "interrupted"  # a summary's `status`
 
 
@@ -108,7 +108,7 @@ class RunFolder:
 
     def append(self, name: str, lines: Iterable[Mapping[str, Any]]) -> None:
         with self._writing(), (self.path / name).open("ab") as file:
-            _write_through(file, "".join(json.dumps(line) + "\n" for line in lines).encode())
+            write_through(file, "".join(json.dumps(line) + "\n" for line in lines).encode())
 
     def rewind(self, step: int) -> list[dict[str, Any]]:
         """Drop the summary, the replay, the metrics from `step` on, and a line cut short. Returns those that stay.
@@ -130,12 +130,8 @@ class RunFolder:
         return read_metrics(self.path / METRICS)
 
     def replace(self, name: str, content: bytes) -> None:
-        """Write a file so that a crash leaves either the old one or the new one."""
-        draft = self.path / (name + DRAFT)
         with self._writing():
-            with draft.open("wb") as file:
-                _write_through(file, content)
-            draft.replace(self.path / name)
+            write_whole(self.path / name, content)
 
     def _is_unused(self, config: Mapping[str, Any] | None) -> bool:
         if not self.path.is_dir():
@@ -163,12 +159,6 @@ class RunFolder:
                 "Fix that, then continue with resume=" if os.path.exists(self.checkpoints) else "Choose another run_dir"
             )
             raise InputError(f"Cannot write in {self.path}: {error.strerror}. {advice}.") from None
-
-
-def _write_through(file: IO[bytes], content: bytes) -> None:
-    file.write(content)
-    file.flush()
-    os.fsync(file.fileno())
 
 
 def _parsed(raw: bytes) -> dict[str, Any]:

@@ -63,8 +63,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
     """The learner, unless the settings cannot work together on that many devices."""
     settings = config.run
     trackers.check_installed(settings.log)
-    league = getattr(config.algo, "league", None)
-    if met := sorted(SHIPPED.keys() & {config.opponent, *(league.scripts if league else ())}):
+    if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
         raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
     check_opponents(config.eval_opponents, config.eval_game)
     for name in SHIPPED.keys() & config.eval_opponents:

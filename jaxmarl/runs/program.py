@@ -52,8 +52,7 @@ class Program:
     @property
     def steps(self) -> int:
         """Those of the seed that has taken fewest."""
-        counts = jax.device_get(self.shared.steps)
-        return min(int(type(counts)(*words)) for words in zip(*counts, strict=True))
+        return int(self.shared.steps.as_numpy().min())
 
     def advance(self, first: int, count: int) -> list[Metrics]:
         """Run `count` iterations, at most `MAX_CHUNK`, from number `first`. How they are grouped changes nothing.

@@ -16,7 +16,7 @@ from jaxmarl.runs import checkpoints, devices, recording, tournament
 from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, Results, Rival, check_opponents
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.recording import Recording
-from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, opponents_named
+from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, may_be_saved, opponents_named
 from jaxmarl.runs.settings import Devices, Episodes, Evaluation, Seed
 from jaxmarl.runs.tournament import Player
 
@@ -149,7 +149,7 @@ def _venue(request: Request, names: list[str]) -> Environment:
         raise InputError("A round robin takes no env.opponent. List it in players=.")
     if "name" in changes:
         return registry.make(str(changes.pop("name")), **changes, opponent=None)
-    saved = [name for name in names if is_shipped(name) or os.sep in name or os.path.isdir(name)]
+    saved = [name for name in names if may_be_saved(name)]
     if not saved:
         raise InputError("No player is a run, so the game is not known. Name it, as in env=arena.")
     return _changed(Checkpoint.find(saved[0]), changes)

@@ -75,9 +75,13 @@ def is_shipped(name: str) -> bool:
     return lower_case(name) in SHIPPED
 
 
+def may_be_saved(name: str) -> bool:
+    return is_shipped(name) or os.sep in name or os.path.isdir(name)
+
+
 def is_saved(name: str, game: Environment) -> bool:
     is_built_in = game.spec.teams == 1 or lower_case(name) in built_in_opponents(game)
-    return not is_built_in and (is_shipped(name) or os.sep in name or os.path.isdir(name))
+    return not is_built_in and may_be_saved(name)
 
 
 @dataclass(frozen=True)

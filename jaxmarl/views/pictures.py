@@ -7,8 +7,8 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from jaxmarl.options import InputError
 from jaxmarl.runs.folder import POSITIONS
+from jaxmarl.runs.writing import writing_to
 from jaxmarl.views import curves, journeys, series, simplex
 
 
@@ -16,10 +16,8 @@ def save(draw: Callable[[], Figure], out: Path) -> None:
     # Names are the user's text: a dollar sign is no formula, and a letter that the font lacks is no error.
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        try:
+        with writing_to(out):
             draw().savefig(out, dpi=120)
-        except OSError as error:
-            raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from None
 
 
 def leave_in(folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Writing a recorded game to a file: a page, or an animation."""
 
-import contextlib
 import io
 import math
 import os
@@ -12,8 +11,8 @@ from PIL import Image
 from jaxmarl.drawing import raster
 from jaxmarl.options import InputError
 from jaxmarl.outside import blamed
-from jaxmarl.runs.folder import DRAFT
 from jaxmarl.runs.recording import Recording
+from jaxmarl.runs.writing import write_whole, writing_to
 from jaxmarl.views import replay_page
 
 GIF_SIDE, GIF_FRAMES = 480, 200
@@ -30,14 +29,9 @@ def check_place(out: Path) -> None:
 def write(recording: Recording, out: Path) -> None:
     encode: Callable[[Recording], bytes] = as_gif if out.suffix.lower() == ".gif" else replay_page.as_page
     with blamed(f"Drawing {type(recording.game).__name__} failed"):
-        contents, draft = encode(recording), out.with_name(out.name + DRAFT)
-    try:
-        draft.write_bytes(contents)
-        draft.replace(out)
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            draft.unlink()
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another place.") from None
+        contents = encode(recording)
+    with writing_to(out):
+        write_whole(out, contents)
 
 
 def as_gif(recording: Recording) -> bytes:

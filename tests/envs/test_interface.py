@@ -64,3 +64,11 @@ def test_random_actions_are_uniform_over_the_legal_ones():
     mask = jnp.broadcast_to(jnp.array([False, True, False, True, True, False]), (30_000, 6))
     shares = np.bincount(random_action(mask, jax.random.key(0)), minlength=6) / 30_000
     assert shares == pytest.approx(np.array(mask[0]) / 3, rel=0.04)
+
+
+def test_one_side_of_a_game_keeps_its_version_and_layout(monkeypatch):
+    game = jaxmarl.make("arena_tiny")
+    monkeypatch.setattr(type(game), "version", 7)
+    side = envs.Versus(game, "idle")
+    assert (side.version, side.observation_layout) == (7, game.observation_layout)
+    assert side.observation_layout is not None

@@ -6,7 +6,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
-from helpers import ROOT, TINY, saved_state, summary, trained
+from helpers import ROOT, TINY, TRAIN, environment, run, saved_state, summary, trained
 
 import jaxmarl
 from jaxmarl import InputError, train
@@ -87,6 +87,14 @@ def _importable(monkeypatch, tmp_path):
     monkeypatch.delitem(sys.modules, "faults", raising=False)
     Path("faults.py").write_text(FAULTS)
     Path("broken.py").write_text("import no_such_package\n")
+
+
+def test_a_module_that_starts_jax_as_it_is_imported_still_gets_its_devices():
+    """In a process of its own, since in this one JAX has long started."""
+    Path("eager.py").write_text("import jax.numpy as jnp\nfrom examples.own_environment import Meet\nONE = jnp.ones(1)")
+    settings = ["algo=random", "env=eager:Meet", "devices=3", "algo.games=3", "steps=1", "eval.episodes=0", "run_dir=a"]
+    run([*TRAIN, *settings], env=environment(PYTHONPATH=str(ROOT)))
+    assert len(summary("a")["devices"]) == 3
 
 
 def test_an_own_game_and_network_train_resume_and_load():

@@ -50,7 +50,7 @@ def test_a_uniform_policy_that_wins_with_paper():
 def test_each_agent_steps_as_it_would_alone_with_optax():
     agents = [{"name": "a", "train_every": 2}, {"name": "b", "train_every": 3, "lr": 0.1}, {"name": "c"}]
     config, games = population.Config(agents=agents), random_games(7, 3)
-    learn, start = jax.jit(lambda agents, games: population.learn(agents, games, config)), members(config)
+    learn, start = jax.jit(lambda agents, games: population.update(agents, games, config)), members(config)
     after = start
     for number in range(7):
         after = learn(after, row(games, slice(number, number + 1)))
@@ -98,7 +98,7 @@ def test_an_agents_own_schedule_spans_the_run():
 
 def test_a_thawed_agent_does_not_learn_from_the_games_of_its_frozen_time():
     config, games = population.Config(size=2, train_every=2), random_games(1, 2)
-    learn, start = jax.jit(lambda agents, frozen: population.learn(agents, games, config, frozen)), members(config)
+    learn, start = jax.jit(lambda agents, frozen: population.update(agents, games, config, frozen)), members(config)
     after = start
     for frozen in (False, True, True, True, False):
         after = learn(after, np.array([frozen, False]))

@@ -161,7 +161,7 @@ class CodeCraft(Task, Environment):
             results = bot.act(jax.tree.map(lambda leaf: jnp.asarray(leaf)[side], memory), state, key, side)
             return jax.tree.map(partial(_twice, jnp), results)
 
-        blank = bot.initial_memory(self.max_drones, self.crystal_slots, self.largest_map)
+        blank = bot.initial_memory(self.max_drones, self.largest_map)
         return Script(act, jax.tree.map(partial(_twice, np), blank), act_for)
 
 

@@ -23,8 +23,6 @@ from jaxmarl.options import (
 )
 from jaxmarl.schedules import Scheduled, ScheduledShare
 
-MAX_ROWS = 2**24  # played in one rollout, or drawn for its updates
-
 
 def _mode(name: Any) -> Any:
     return "independent" if lower_case(name) == "ddpg" else lower_case(name)
@@ -108,9 +106,8 @@ class Config(ControlSizes):
             raise InputError("algo.temperature is for discrete actions, and these are continuous. Leave it out.")
         if not spec.continuous and (setting := changed(self, "noise", "sigma", "ou_theta", "ou_mean")):
             raise InputError(f"algo.{setting} is for continuous actions, and these are discrete. Use algo.noise_scale.")
-        for first, second in (("games", "rollout_steps"), ("updates", "batch_size")):
-            if getattr(self, first) * getattr(self, second) > MAX_ROWS:
-                raise InputError(f"algo.{first} x algo.{second} is over the limit of {MAX_ROWS:,}. Lower one of them.")
+        requirements.product_fits(self, "games", "rollout_steps")
+        requirements.product_fits(self, "updates", "batch_size")
         requirements.shared_out(devices, games=self.games, batch_size=self.batch_size)
 
     def _check_modes(self, spec: Spec) -> None:

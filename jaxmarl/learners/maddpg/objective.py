@@ -40,20 +40,26 @@ class Model(NamedTuple):
 
 
 def targets(
-    params: Any, target: Any, model: Model, batch: Batch, config: Config, steps: ArrayLike = 0, normal: ArrayLike = 0
+    params: Any,
+    target_params: Any,
+    model: Model,
+    batch: Batch,
+    config: Config,
+    steps: ArrayLike = 0,
+    normal: ArrayLike = 0,
 ) -> Array:
     """y = r + gamma Q_target(o', a'), [B, P], by the lower of twin critics, and with no gradient.
 
     `normal` are standard draws, [B, P, N], to smooth a' with. For discrete actions they are added to the logits.
     """
     obs = batch.next_obs
-    logits = model.actor((params if config.double else target)["actor"], obs)
+    logits = model.actor((params if config.double else target_params)["actor"], obs)
     chex.assert_equal_shape([logits, batch.action])
     chex.assert_shape([batch.reward, obs.active], logits.shape[:2])
     chex.assert_shape(batch.terminated, logits.shape[:1])
     jitter = jnp.clip(config.smoothing * normal, -config.target_noise_clip, config.target_noise_clip)
     action = jnp.clip(jnp.tanh(logits) + jitter, -1, 1) if obs.mask is None else plain_action(logits + jitter, obs.mask)
-    value = jnp.where(batch.terminated[:, None], 0, model.critic(target["critic"], obs, action, action).min(0))
+    value = jnp.where(batch.terminated[:, None], 0, model.critic(target_params["critic"], obs, action, action).min(0))
     return lax.stop_gradient(config.reward_scale * batch.reward + value_at(config.gamma, steps) * value)
 
 

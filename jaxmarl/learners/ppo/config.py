@@ -7,12 +7,12 @@ from pydantic import Field
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import entities, gaussian, requirements
 from jaxmarl.learners.optimizers import OptimizerConfig
+from jaxmarl.learners.requirements import MAX_AT_ONCE
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.agents import Depth
 from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, changed, options
 from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
-MAX_SAMPLES = 2**24  # in one rollout
 _FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "separate_teams")
 
 
@@ -73,8 +73,8 @@ class Config(OptimizerConfig, AgentSizes):
         sides, kind = (spec.teams, "teams") if requirements.has_flat_observations(spec) else (spec.players, "players")
         samples = self.games * self.rollout_steps * sides
         rollout = f"algo.games x algo.rollout_steps{f' x {sides} {kind}' * (sides > 1)} = {samples:,} samples"
-        if samples > MAX_SAMPLES:
-            raise InputError(f"A rollout of {rollout} is over the limit of {MAX_SAMPLES:,}. Lower one of the two.")
+        if samples > MAX_AT_ONCE:
+            raise InputError(f"A rollout of {rollout} is over the limit of {MAX_AT_ONCE:,}. Lower one of the two.")
         for size in (self.minibatch * accumulate for accumulate in self.accumulations):
             if samples % size:
                 raise InputError(

@@ -1,6 +1,6 @@
 """PPO tied to an environment. One policy plays every player and learns from all, so two teams make self-play."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -12,11 +12,12 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners import entities, returns, rewards, rollout
+from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.interface import Insight, Learner, Policy
 from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.model import TeamModel
-from jaxmarl.learners.ppo.objective import Batch, distribution
+from jaxmarl.learners.ppo.objective import Batch
 from jaxmarl.learners.ppo.training import gradient, init_optimizer, prepared, update
 from jaxmarl.learners.requirements import has_flat_observations
 from jaxmarl.learners.spaces import to_bounds
@@ -87,11 +88,10 @@ class PPO:
         shared, batch = self._as_batch(shared, played, games.carry)
 
         network, row = partial(self.model.replay, shared.statistics), config.samples_per_row(self.env.spec)
-        in_rows = replace(config, minibatch=config.minibatch // row)
-        learn = partial(update, axis_name=self.axis_name, depths=self.model.depths(shared.params), steps_per_row=row)
-        params, optimizer, learning = learn(shared.params, shared.optimizer, network, batch, update_key, in_rows, steps)
+        learn = partial(update, axis_name=self.axis_name, depths=self.model.depths(shared.params), samples_per_row=row)
+        params, optimizer, learning = learn(shared.params, shared.optimizer, network, batch, update_key, config, steps)
         statistics = self.model.observe(shared.statistics, params, played.transitions.obs, self.axis_name)
-        metrics = played.metrics | self._describe(batch, steps) | learning
+        metrics = played.metrics | self._describe(batch, steps) | total_over_devices(learning, self.axis_name)
         shared = shared._replace(params=params, statistics=statistics, optimizer=optimizer)
         shared, metrics = self._follow_curriculum(shared, metrics)
         return shared._replace(steps=shared.steps.plus(self._steps_in(played))), played.games, metrics

@@ -1,7 +1,6 @@
 """The PPO loss."""
 
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import chex
@@ -10,7 +9,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl.envs.interface import Observation
-from jaxmarl.learners import categorical, gaussian
+from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.schedules import value_at
@@ -77,8 +76,3 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
         "kl": Mean.of(ratio - 1 - log_ratio, choosing),
         "clip_fraction": Mean.of(jnp.abs(ratio - 1) > config.clip, choosing),
     }
-
-
-def distribution(outputs: Any, mask: Array | None) -> tuple[ModuleType, Any]:
-    """The module that has `sample`, `log_probability` and `entropy` for a network's `outputs`, and their argument."""
-    return (gaussian, outputs) if mask is None else (categorical, categorical.log_probabilities(outputs, mask))

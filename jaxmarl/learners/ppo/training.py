@@ -24,7 +24,7 @@ init_optimizer = optimizers.init
 
 def update(
     params: Any,
-    optimizer_state: optax.OptState,
+    optimizer: optax.OptState,
     network: Network,
     batch: Batch,
     key: Array,
@@ -32,32 +32,33 @@ def update(
     steps: ArrayLike = 0,
     axis_name: str | None = None,
     depths: Any = None,
-    steps_per_row: int = 1,
+    samples_per_row: int = 1,
 ) -> tuple[Any, optax.OptState, Metrics]:
     """`config.epochs` shuffled passes over `batch`, [B, ...]. Returns new `params`, optimiser state, and metrics.
 
-    With an `axis_name`, `batch` is this device's share and `key` should be its own. Advantage moments, gradients and
-    metrics are then those of all devices together. `config.layer_rate_ratio` needs `depths`, a number for each array
-    of `params`. `config.warmup` counts `steps_per_row` for each of B. With `config.network.dropout`, `network` is also
-    given a `key`.
+    With an `axis_name`, `batch` is this device's share and `key` should be its own. Advantage moments and gradients
+    are then those of all devices, and the metrics its own. `config.layer_rate_ratio` needs `depths`, a number for each
+    array of `params`. Each of B counts as `samples_per_row` towards `config.minibatch` and `config.warmup`. With
+    `config.network.dropout`, `network` is also given a `key`.
     """
-    samples, devices, is_scheduled = len(batch.value), device_count(axis_name), callable(config.accumulate)
+    rows, devices, is_scheduled = len(batch.value), device_count(axis_name), callable(config.accumulate)
+    samples = rows * samples_per_row
     _check(config, samples, devices, depths)
     batch, at_once = prepared(batch, config, axis_name), 1 if is_scheduled else config.accumulate
     count = config.epochs * samples * devices // (config.minibatch * at_once)
     in_a_row = value_at(config.accumulate, steps) if is_scheduled else 1
 
     def descend(params: Any, state: optax.OptState, slope: Any, done: Array) -> tuple[Any, optax.OptState]:
-        learned_from = steps + done / max(count, 1) * (samples * devices * steps_per_row)
+        learned_from = steps + done / max(count, 1) * (samples * devices)
         warmth = jnp.minimum(learned_from / float(config.warmup), 1) if config.warmup else 1.0
         levels = jax.tree.map(lambda _: 0, params) if depths is None else depths
         rates = jax.tree.map(lambda depth: warmth * config.layer_rate_ratio**depth, levels)
         return optimizers.apply(params, state, slope, config, steps, config.weight_decay, rates)
 
     def take_step(carry: Any, inputs: tuple[Array, Array]) -> tuple[Any, Metrics]:
-        (params, state, pending), (rows, done) = carry, inputs
+        (params, state, pending), (chosen, done) = carry, inputs
         noisy = partial(network, key=jax.random.fold_in(key, done)) if config.network.dropout else network  # type: ignore[call-arg]
-        slope, metrics = gradient(params, noisy, rows_at(batch, rows), config, steps, axis_name)
+        slope, metrics = gradient(params, noisy, rows_at(batch, chosen), config, steps, axis_name)
         if not is_scheduled:
             metrics["gradient_norm"] = Mean.of(jnp.linalg.norm(ravel_pytree(slope)[0]))
             return (*descend(params, state, slope, done), pending), metrics
@@ -67,12 +68,12 @@ def update(
         spent = *descend(params, state, slope, done), jax.tree.map(jnp.zeros_like, slope)
         return select(due, spent, (params, state, slope)), metrics
 
-    in_order = jnp.tile(jnp.arange(samples), (config.epochs, 1))
-    orders = permutations(key, config.epochs, samples) if config.shuffle else in_order
-    updates = orders.reshape(count, at_once, config.minibatch // devices), jnp.arange(1, count + 1)
+    in_order = jnp.tile(jnp.arange(rows), (config.epochs, 1))
+    orders = permutations(key, config.epochs, rows) if config.shuffle else in_order
+    updates = orders.reshape(count, at_once, config.minibatch // (devices * samples_per_row)), jnp.arange(1, count + 1)
     pending = jax.tree.map(jnp.zeros_like, params) if is_scheduled else None
-    (params, optimizer_state, _), metrics = lax.scan(take_step, (params, optimizer_state, pending), updates)
-    return params, optimizer_state, total_over_devices(jax.tree.map(jnp.sum, metrics), axis_name)
+    (params, optimizer, _), metrics = lax.scan(take_step, (params, optimizer, pending), updates)
+    return params, optimizer, jax.tree.map(jnp.sum, metrics)
 
 
 def gradient(

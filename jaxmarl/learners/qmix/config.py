@@ -10,10 +10,9 @@ from jaxmarl.learners.optimizers import Momentum, Optimizer, OptimizerConfig
 from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.layers import Width
-from jaxmarl.options import Count, InputError, Positive, Share, lower_case, options
+from jaxmarl.options import Count, Positive, Share, lower_case, options
 from jaxmarl.schedules import Curve, Scheduled, ScheduledShare
 
-MAX_ROLLOUT = 2**24  # steps
 _FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "last_action")
 
 
@@ -82,8 +81,5 @@ class Config(OptimizerConfig, AgentSizes):
         entities.check(spec, self, _FOR_VECTORS)
         if requirements.has_flat_observations(spec):
             self.check_module(spec.observation.agents.shape[-1] + spec.actions * self.last_action)
-        if self.games * self.rollout_steps > MAX_ROLLOUT:
-            raise InputError(
-                f"algo.games x algo.rollout_steps is over the limit of {MAX_ROLLOUT:,}. Lower one of them."
-            )
+        requirements.product_fits(self, "games", "rollout_steps")
         requirements.shared_out(devices, games=self.games, batch_size=self.batch_size)

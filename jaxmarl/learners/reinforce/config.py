@@ -7,12 +7,11 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import entities, requirements
 from jaxmarl.learners.optimizers import Momentum, OptimizerConfig
+from jaxmarl.learners.requirements import MAX_AT_ONCE
 from jaxmarl.networks import EntitySizes
 from jaxmarl.networks.episodic import Sizes
 from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, changed, options, or_none
 from jaxmarl.schedules import Scheduled, ScheduledShare
-
-MAX_STEPS = 2**24  # in one batch
 
 
 @options
@@ -49,10 +48,10 @@ class Basics(OptimizerConfig, Sizes):
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
         if self.radius and spec.grid is None:
             raise InputError("algo.radius is for an observation that is a grid, as LightKey's is. Set it to 0.")
-        if self.batch_size * spec.max_steps > MAX_STEPS:
+        if self.batch_size * spec.max_steps > MAX_AT_ONCE:
             raise InputError(
                 f"algo.batch_size={self.batch_size} episodes of up to {spec.max_steps:,} steps are over the limit of "
-                f"{MAX_STEPS:,} steps. Lower it, or env.max_steps."
+                f"{MAX_AT_ONCE:,} steps. Lower it, or env.max_steps."
             )
         requirements.shared_out(devices, batch_size=self.batch_size)
 

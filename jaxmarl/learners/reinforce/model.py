@@ -13,6 +13,7 @@ from jax import Array, lax
 from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners import categorical, entities, gaussian
+from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.episodes import Episodes, LonePlayer, Player
 from jaxmarl.learners.interface import Insight, Policy, no_memory
 from jaxmarl.learners.reinforce.config import Basics
@@ -76,10 +77,9 @@ class Model:
 
     def policy(self, params: Any) -> Policy:
         def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
-            outputs = self.outputs(params, obs)[0]
-            if self.spec.continuous:
-                return carry, to_bounds(gaussian.sample(outputs, key), self.spec)
-            return carry, categorical.sample(categorical.log_probabilities(outputs, obs.mask), key)
+            kind, policy = distribution(self.outputs(params, obs)[0], obs.mask)
+            action = kind.sample(policy, key)
+            return carry, to_bounds(action, self.spec) if self.spec.continuous else action
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
             outputs, value, _ = self.outputs(params, obs)

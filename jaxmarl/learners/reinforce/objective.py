@@ -10,7 +10,7 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl.arrays import total_over_devices
-from jaxmarl.learners import categorical, gaussian
+from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.episodes import Episodes
 from jaxmarl.learners.metrics import Mean, Metrics
 from jaxmarl.learners.reinforce.config import Basics
@@ -78,12 +78,11 @@ def _of_live_units(outputs: Any, episodes: Episodes) -> tuple[Array, Array, Arra
     """Their actions' log-probability, their entropy, and whether the step is real and has any. [time, B] each."""
     if episodes.mask is None:
         chex.assert_equal_shape([outputs.mean, episodes.action])
-        figures = gaussian.log_probability(outputs, episodes.action), gaussian.entropy(outputs)
     else:
         chex.assert_equal_shape([outputs, episodes.mask])
         chex.assert_shape(episodes.action, outputs.shape[:-1])
-        log_probs = categorical.log_probabilities(outputs, episodes.mask)
-        figures = categorical.at_action(log_probs, episodes.action), categorical.entropy(log_probs)
+    kind, policy = distribution(outputs, episodes.mask)
+    figures = kind.log_probability(policy, episodes.action), kind.entropy(policy)
     active, units = True if episodes.active is None else episodes.active, tuple(range(2, figures[0].ndim))
     log_prob, entropy = (jnp.where(active, each, 0).sum(units) for each in figures)
     return log_prob, entropy, episodes.valid & jnp.broadcast_to(active, figures[0].shape).any(units)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.envs.interface import Spec
-from jaxmarl.learners.reinforce.config import MAX_STEPS, Basics
-from jaxmarl.learners.requirements import UnsuitedError, has_flat_observations
+from jaxmarl.learners.reinforce.config import Basics
+from jaxmarl.learners.requirements import MAX_AT_ONCE, UnsuitedError, has_flat_observations
 from jaxmarl.options import Count, InputError, Natural, Positive, Share, Whole, lower_case, options, or_none
 
 USUAL_POSITIONS = 16
@@ -54,8 +54,8 @@ class Config(Basics):
                 "This environment has no test of Bob's success. Give algo.tolerance, the distance within which two "
                 "observations count as the same."
             )
-        if self.longest_epoch(spec) > MAX_STEPS:
+        if self.longest_epoch(spec) > MAX_AT_ONCE:
             raise InputError(
-                f"An epoch of up to {self.longest_epoch(spec):,} steps is over the limit of {MAX_STEPS:,}. Lower "
+                f"An epoch of up to {self.longest_epoch(spec):,} steps is over the limit of {MAX_AT_ONCE:,}. Lower "
                 "algo.batch_size, algo.t_max or algo.target_ratio."
             )

@@ -80,7 +80,7 @@ def loss(params: Any, games: Games) -> Array:
     return _total_loss(params, games) / jnp.maximum(games.played.sum(0), 1)
 
 
-def learn(
+def update(
     agents: Agents,
     games: Games,
     config: Config,

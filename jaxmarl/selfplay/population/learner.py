@@ -79,7 +79,7 @@ class _Population:
                 "loss": Mean.of(-games.reward * categorical.at_action(log_probs, games.action), games.played),
                 "entropy": Mean.of(categorical.entropy(log_probs), games.played),
             }
-            return agents.learn(members, games, self.config, frozen, steps, self.axis_name), (outcome, figures)
+            return agents.update(members, games, self.config, frozen, steps, self.axis_name), (outcome, figures)
 
         tables = self._tables(shared.round, jax.random.fold_in(key, iteration), schedule.rounds // schedule.together)
         members, ((action, reward), figures) = lax.scan(advance, Agents(*shared[:3]), tables)

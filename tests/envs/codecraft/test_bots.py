@@ -47,7 +47,7 @@ def compiled(name):
 
 def decide(name, *states, side=0):
     """The orders after seeing each of `states` for long enough to hand out every job."""
-    memory = BOTS[name].initial_memory(SLOTS, CRYSTALS, SIZE)
+    memory = BOTS[name].initial_memory(SLOTS, SIZE)
     for state in states:
         for step in range(SLOTS):
             memory, orders = compiled(name)(memory, state, jax.random.key(step), np.int32(side))
@@ -74,7 +74,7 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("name", BOTS)
 @pytest.mark.parametrize(("slots", "crystals"), [(1, 1), (2, 256)])
 def test_orders_have_the_engines_types_and_the_memory_keeps_its_own(name, slots, crystals):
-    state, memory = position(BASE), BOTS[name].initial_memory(slots, crystals, SIZE)
+    state, memory = position(BASE), BOTS[name].initial_memory(slots, SIZE)
     state = state._replace(
         drones=jax.tree.map(lambda values: values[:, :slots], state.drones),
         crystals=jax.tree.map(lambda values: np.resize(values, crystals), state.crystals),

@@ -12,7 +12,7 @@ from jaxmarl.envs.codecraft.state import State
 
 
 class Bot(NamedTuple):
-    initial_memory: Callable[[int, int, tuple[int, int]], Any]  # (drone slots, crystal slots, largest map) -> memory
+    initial_memory: Callable[[int, tuple[int, int]], Any]  # (drone slots, largest map) -> memory
     act: Callable[[Any, State, Array, Array], tuple[Any, Orders]]  # (memory, state, key, side) -> (memory, orders [D])
 
 

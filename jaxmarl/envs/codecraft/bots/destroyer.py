@@ -42,7 +42,7 @@ class Memory(NamedTuple):
     built_large: Array  # whether the latest fighter was larger than the lightest
 
 
-def initial_memory(slots: int, crystals: int, largest: tuple[int, int]) -> Memory:
+def initial_memory(slots: int, largest: tuple[int, int]) -> Memory:
     still = np.zeros(slots, np.float32)
     return Memory(
         knowledge.no_sightings(slots),

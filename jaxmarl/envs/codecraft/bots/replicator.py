@@ -30,7 +30,7 @@ class Memory(NamedTuple):
     builder_roll: Array  # [D]: picks the next builder's type. A new roll in each step would favour the cheapest.
 
 
-def initial_memory(slots: int, crystals: int, largest: tuple[int, int]) -> Memory:
+def initial_memory(slots: int, largest: tuple[int, int]) -> Memory:
     return Memory(
         knowledge.no_sightings(slots),
         exploring.unexplored(slots, largest),
