@@ -13,7 +13,7 @@ import measuring
 
 import jaxmarl
 from jaxmarl.files import CONFIGS
-from jaxmarl.runs import archives, checkpoints, devices, display
+from jaxmarl.runs import archives, checkpoints, devices, display, evaluation
 from jaxmarl.runs.requests import Request, evaluate
 from jaxmarl.runs.saved import Checkpoint
 from jaxmarl.selfplay.league.pool import Weights
@@ -33,6 +33,7 @@ def ship(run):
     shared = checkpoint.shared(devices.mesh_of(devices.start(1)))
     notes = {"config": usual.as_data(), "trained_with": trained.as_data(), "step": checkpoint.step, "seconds": seconds}
     archives.write(ARCHIVE, notes, {"weights": Weights(shared.params, shared.statistics)})
+    evaluation.SHIPPED[ARCHIVE.stem] = ARCHIVE  # the list was made before this file, if it is new
     print(f"{ARCHIVE.name}: {ARCHIVE.stat().st_size / 1e3:.0f} kB, from {checkpoint.step:,} steps in {seconds:.0f} s")
 
 

@@ -1,15 +1,17 @@
 """What the docs and the benchmarks promise."""
 
 import re
+import shlex
 
 import pytest
 from helpers import ROOT, slow_except
 from studies import STUDIES
 
-from jaxmarl import train
 from jaxmarl.files import CONFIGS
+from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, parse
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
+from jaxmarl.runs.sweep import expand
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RECIPES = [f"{path.parent.name}/{path.stem}" for path in sorted(CONFIGS.glob("recipe/*/*.yaml"))]
@@ -19,7 +21,7 @@ STANDS_FOR = {"codecraft": "micro_practice", "smax": "smax_8m", "mpe": "mpe_refe
 @pytest.mark.parametrize("name", slow_except(STUDIES, "qmix-two-step"))
 def test_each_study_is_a_command_that_works_on_several_seeds(name):
     study = STUDIES[name]
-    assert checked_learner(compose(train.parse(study.command.split(), (), train.GROUPS)), 2).steps_per_iteration
+    assert checked_learner(compose(parse(study.command.split(), (), GROUPS)), 2).steps_per_iteration
     assert study.seeds >= 3
 
 
@@ -31,6 +33,23 @@ def test_evaluation_along_the_way_is_a_small_share_of_each_recipe(pair):
     evaluation = config.run.eval
     played = evaluation.batch * len(config.eval_opponents) * config.eval_game.spec.max_steps
     assert played <= evaluation.every / 2
+
+
+def training_commands(page):
+    """The arguments of each that starts a run of the library's own settings."""
+    lines = re.findall(r"python -m jaxmarl\.train ([^`\n]+)", page.read_text().replace("\\\n", ""))
+    commands = [shlex.split(line, comments=True) for line in lines if not re.search(r"resume=|TASK|my_map|\$", line)]
+    return [[each for each in command if not each.startswith(("-m", "hydra", "run_dir"))] for command in commands]
+
+
+@pytest.mark.parametrize("name", slow_except([page.name for page in PAGES if training_commands(page)], "classic.md"))
+def test_each_training_command_in_the_docs_is_accepted(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.syspath_prepend(ROOT)
+    for command in training_commands(next(page for page in PAGES if page.name == name)):
+        for _, arguments in expand(command, (*TEXT_KEYS, *GROUPS)):
+            config = compose(parse(arguments, TEXT_KEYS, GROUPS))
+            assert checked_learner(config, config.run.devices or 1).steps_per_iteration
 
 
 def test_the_tests_that_the_docs_name_exist():
