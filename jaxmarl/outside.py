@@ -56,8 +56,8 @@ def class_named(name: str, base: type[T]) -> type[T]:
 
 
 @contextlib.contextmanager
-def blamed(what: str) -> Iterator[None]:
-    """Turns a failure in a user's code into one sentence, which names the line."""
+def blamed(what: str, kind: type[Exception] = InputError) -> Iterator[None]:
+    """Turns a failure in outside code into one sentence, which names the line."""
     try:
         yield
     except InputError:
@@ -67,4 +67,4 @@ def blamed(what: str) -> Iterator[None]:
         own = [each for each in traceback.extract_tb(error.__traceback__) if not each.filename.startswith(libraries)]
         place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(f"{what}{place}, with {type(error).__name__}: {cause}.") from error
+        raise kind(f"{what}{place}, with {type(error).__name__}: {cause}.") from error

@@ -4,7 +4,6 @@ Every run's folder and settings are written first, and a job is `train resume=FO
 job that is requeued, or a whole sweep that is resumed, goes on from where it was.
 """
 
-import contextlib
 import itertools
 import json
 import math
@@ -13,19 +12,21 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from omegaconf.errors import OmegaConfBaseException
 
 from jaxmarl.files import CONFIGS
 from jaxmarl.options import InputError
+from jaxmarl.outside import blamed
 from jaxmarl.runs import display
-from jaxmarl.runs.command_line import parse, read_override, split
+from jaxmarl.runs.command_line import RunError, parse, read_override, split
 from jaxmarl.runs.composing import compose, continued
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
@@ -111,10 +112,12 @@ class Sweep:
         def run_job(choice: Any) -> None:
             _run(commands[choice.job])
 
-        main: Callable[[], None] = hydra.main(str(CONFIGS), "sweep", version_base=None)(run_job)
         os.environ["JAXMARL_LAUNCHER_DIR"] = str(self.path.resolve() / "launcher")  # a path needs no quoting here
-        with _as_arguments(["--multirun", f"job=range({len(commands)})", *launcher_arguments]):
-            main()
+        overrides = [f"job=range({len(commands)})", "hydra.mode=MULTIRUN", *launcher_arguments]
+        # Not through `hydra.main`, whose argument parser Python 3.14 refuses.
+        with hydra.initialize_config_dir(str(CONFIGS), version_base=None), blamed("The launcher failed", RunError):
+            launcher: Any = GlobalHydra.instance().hydra
+            launcher.multirun("sweep", run_job, overrides)
 
     def statuses(self) -> list[str]:
         return [self._summary(path).get("status", UNFINISHED) for path in self.runs]
@@ -176,13 +179,3 @@ def _run(command: Sequence[str]) -> None:
         job.terminate()
     if stop.is_set():
         raise KeyboardInterrupt
-
-
-@contextlib.contextmanager
-def _as_arguments(arguments: Sequence[str]) -> Iterator[None]:
-    """Hydra's only public way to its launchers reads `sys.argv`."""
-    usual, sys.argv = sys.argv, [sys.argv[0], *arguments]
-    try:
-        yield
-    finally:
-        sys.argv = usual
