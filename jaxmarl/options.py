@@ -96,11 +96,9 @@ def build_plain(cls: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
     """`build` for a user's class, which may be an ordinary dataclass, or have no fields at all."""
     names = [field.name for field in dataclasses.fields(cls) if field.init] if dataclasses.is_dataclass(cls) else []
     for name in values.keys() - names:
-        raise (
-            unknown("setting", name, names, prefix)
-            if names
-            else InputError(f"{cls.__name__} has no settings. Leave out {prefix}{name}.")
-        )
+        if names:
+            raise unknown("setting", name, names, prefix)
+        raise InputError(f"{cls.__name__} has no settings. Leave out {prefix}{name}, or add a @dataclass field.")
     if not dataclasses.is_dataclass(cls):
         return cls()
     types = {field.name: field.type for field in dataclasses.fields(cls)}
@@ -129,6 +127,7 @@ def unknown(kind: str, name: Any, valid: Iterable[str], prefix: str = "") -> Inp
     """The error for a name that is not among `valid`, with the nearest one that is."""
     choices = sorted(valid)
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    nearest = nearest or [choice for choice in choices if choice.endswith(f"_{str(name).lower()}")]
     advice = f"Did you mean '{prefix}{nearest[0]}'?" if nearest else f"Choose from: {', '.join(choices)}."
     return InputError(f"Unknown {kind} '{prefix}{name}'. {advice}")
 

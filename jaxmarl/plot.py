@@ -20,7 +20,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.files import user_path
-from jaxmarl.options import Count, InputError, OneOrMore, Text, build, lower_case, options
+from jaxmarl.options import Count, InputError, OneOrMore, Text, build, changed, lower_case, options
 from jaxmarl.runs.command_line import parse, run_command, say
 from jaxmarl.runs.writing import writing_to
 
@@ -41,9 +41,8 @@ class Request:
     csv: Text | None = None
 
     def __post_init__(self) -> None:
-        for name in ("metrics", "smooth", "window", "last", "band", "x", "csv") if self.view != "curves" else ():
-            if getattr(self, name) != getattr(Request, name):
-                raise ValueError(f"{name} is for view=curves; leave it out")
+        if self.view != "curves" and (name := changed(self, "metrics", "smooth", "window", "last", "band", "x", "csv")):
+            raise ValueError(f"{name} is for view=curves; leave it out")
         if self.out and not self.out.lower().endswith((".png", ".pdf", ".svg")):
             raise ValueError("out should end in .png, .pdf or .svg, and csv= writes the numbers")
         if self.csv and not self.csv.lower().endswith(".csv"):
@@ -51,6 +50,7 @@ class Request:
 
 
 def main(arguments: Sequence[str]) -> None:
+    arguments = [each if os.path.exists(each) else each.removeprefix("run=") for each in arguments]  # as in evaluate
     folders = [argument for argument in arguments if "=" not in argument or os.path.exists(argument)]
     settings = [argument for argument in arguments if argument not in folders]
     request = build(Request, parse(settings, text_keys=("out", "metrics", "csv", "x")))

@@ -86,6 +86,8 @@ def _train(overrides: dict[str, Any]) -> None:
             display.note(note)
         if size := replay_bytes(plan.config):
             display.note(f"Replay will take {size / 1e6:,.{1 if size >= 1e6 else 3}f} MB.")
+        if plan.total_steps < 3 * (every := plan.config.run.log.every):
+            display.note(f"The log has a line every {every:,} steps. For curves of so short a run, lower log.every.")
         for name, end in plan.config.early_schedules().items():
             display.note(f"The schedule of {name} ends at step {end:,}, and then holds its last value.")
         try:

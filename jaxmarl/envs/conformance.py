@@ -48,6 +48,11 @@ def _type_problems(env: Environment) -> list[str]:
 
     if not isinstance(env.spec, Spec):
         return ["spec must be a property that gives a Spec"]
+    if not (isinstance(env.spec.team_of, tuple) and isinstance(env.spec.units, tuple)):
+        return ["spec.team_of and spec.units must be tuples, such as (0, 0) and ()"]
+    seen = env.spec.observation
+    if not (isinstance(seen, Observation) and all(hasattr(leaf, "dtype") for leaf in jax.tree.leaves(seen))):
+        return ["spec.observation must be an Observation of jax.ShapeDtypeStruct, as jax.eval_shape gives"]
     if not is_state_and(start := jax.eval_shape(env.reset, key := jax.random.key(0)), Observation):
         return ["reset must return a state and an Observation"]
     if not is_state_and(jax.eval_shape(env.step, start[0], env.spec.action, key), TimeStep):

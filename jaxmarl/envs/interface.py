@@ -19,6 +19,8 @@ from jaxmarl.drawing import Picture, charts, raster
 
 
 class Observation(NamedTuple):
+    """`agents` [P, ...], `world` [teams, ...] or None, `mask` bool [P, *U, N] or None, and `active` bool [P, *U]."""
+
     agents: Any  # pytree [P, ...]: what each player sees
     world: Any  # pytree [teams, ...] or None: what only a critic may see
     mask: Any  # bool [P, *U, N]: legal actions, never all false; or None, if they are continuous
@@ -26,6 +28,8 @@ class Observation(NamedTuple):
 
 
 class TimeStep(NamedTuple):
+    """The next `obs`, `reward` [P], `terminated` and `truncated` bool [], and `info`, whose figures are float [P]."""
+
     obs: Observation  # the true successor, also on the last step
     reward: Array  # float [P]
     terminated: Array  # bool []: the game is over, and no reward follows
@@ -46,7 +50,7 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Spec:
-    """The fixed shapes of an environment."""
+    """The fixed shapes of an environment. `observation` is what `jax.eval_shape` gives of a real one."""
 
     team_of: tuple[int, ...]  # the team of each player, counted from 0
     units: tuple[int, ...]  # U: empty where a player is one unit

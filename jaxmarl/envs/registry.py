@@ -67,6 +67,10 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     changes = read_yaml(name) if is_yaml_path(str(name)) else {"base": name}
     if not changes:
         raise InputError(f"{name} holds no settings. Is it the right file?")
+    if "algo" in changes:
+        raise InputError(f"{name} names an algorithm, so it holds a run's settings. Give it as config=.")
+    if changes.get("game", True) is None:
+        raise InputError(f"In {name}, game has no value. Give it one, or leave it out.")
     if "levels" in changes and {"width", "height"} & changes.keys():
         raise InputError(f"{name} has both levels and a size of its own, which would replace them. Keep one.")
     guess = next((game for key, game in TELLTALES.items() if key in changes), "codecraft")
@@ -79,6 +83,8 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
         raise InputError(f"{name} has a file as its base, but one file cannot bring in another. Name an environment.")
     if base == "matrix":
         raise InputError("A matrix game needs its table. Use env=rps, or give a YAML file with a payoff as env=.")
+    if base.endswith(".py"):
+        raise InputError(f"Name a class in {base}, as in env={Path(base).stem}:MyEnv")
     if re.fullmatch(r"[\w.]+\.[A-Z]\w*", base):
         raise InputError(f"Unknown environment '{base}'. For a class, write {':'.join(base.rsplit('.', 1))}")
     if base not in names_in(SCENARIOS):

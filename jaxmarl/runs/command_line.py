@@ -5,7 +5,9 @@ import os
 import re
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Collection, Sequence
+from types import FrameType
 from typing import Any, NoReturn
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -13,7 +15,7 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
 from jaxmarl import spellings
-from jaxmarl.files import nested
+from jaxmarl.files import is_yaml_path, nested
 from jaxmarl.options import InputError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
@@ -32,7 +34,7 @@ def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> 
     if {"-h", "--help"} & set(arguments):
         say(str(usage))
         return
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _heed_interrupts()
     try:
         if advice := spellings.flag_advice(arguments):
             raise InputError(advice)
@@ -69,6 +71,9 @@ def parse(arguments: Sequence[str], text_keys: Collection[str], groups: Collecti
 def split(argument: str) -> tuple[str, str]:
     key, equals, text = argument.partition("=")
     key = key.lstrip("+")
+    if not equals and os.path.exists(argument):
+        key = "config=" if is_yaml_path(argument) else "run=, or for train resume=,"
+        raise InputError(f"'{argument}' needs a key. Put {key} before it.")
     if not equals or not all(part.isidentifier() for part in key.split(".")):
         raise InputError(f"Cannot read '{argument}'. Write settings as key=value, without dashes or spaces.")
     if not text.strip():
@@ -107,6 +112,25 @@ def _value(key: str, text: str) -> Any:
             "or give train -m to sweep over them."
         )
     return override.value()
+
+
+def _heed_interrupts() -> None:
+    """Ctrl-C and SIGTERM raise `KeyboardInterrupt`. An import or a collector's callback might swallow that."""
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if any("importlib._bootstrap" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame)):
+            _leave("Interrupted.", INTERRUPTED)
+        raise KeyboardInterrupt
+
+    def unraisable(report: Any) -> None:
+        if report.exc_type is KeyboardInterrupt:
+            _leave("Interrupted.", INTERRUPTED)
+        sys.__unraisablehook__(report)
+
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is for a shell's background job
+        signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = unraisable
 
 
 def _leave(message: str, status: int) -> NoReturn:

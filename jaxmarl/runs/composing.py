@@ -19,6 +19,10 @@ from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.settings import RunSettings
 
 FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
+_USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'algo.lr'") | {
+    "run": "'resume', to continue it, or 'run_dir'",
+    **dict.fromkeys(("width", "levels", "payoff", "allies", "base", "game"), "to give an environment's file as env="),
+}
 _FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
 
 
@@ -30,9 +34,11 @@ def compose(overrides: Mapping[str, Any]) -> Config:
     except UnknownSettingError as error:
         value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
         ours = spellings.advice(error.name, value) if error.name != "steps" else None
+        message = str(error).partition(" Choose from")[0].partition(" Did you mean")[0]
         if ours and _may_be_codecraft(given):
-            message = str(error).partition(" Choose from")[0].partition(" Did you mean")[0]
             raise InputError(f"{message} If you mean DeepCodeCraft's option, that is {ours}.") from None
+        if meant := _USUAL_SLIPS.get(message.split("'")[1]):
+            raise InputError(f"{message} Did you mean {meant}?") from None
         raise
 
 

@@ -89,6 +89,13 @@ class RunFolder:
         return bool(self.read_summary()) or any(line["step"] >= float(first_save) for line in lines)
 
     def read_config(self) -> dict[str, Any]:
+        if os.path.isfile(self.path / SWEEP):
+            raise InputError(
+                f"{self.path} is a sweep. Give one of its runs, such as {next(iter(runs_of_sweep(self.path)))}"
+            )
+        if not os.path.exists(self.path):
+            meant = f"Did you mean {'runs' / self.path}?" if os.path.isdir("runs" / self.path) else "Check its name."
+            raise InputError(f"{self.path} is not a run's folder: there is no such folder. {meant}")
         if not os.path.isfile(self.path / CONFIG):
             raise InputError(f"{self.path} is not a run's folder: it has no {CONFIG}. Give the folder that train made.")
         return read_yaml(self.path / CONFIG)

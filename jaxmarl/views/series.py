@@ -117,8 +117,8 @@ def _folders(path: Path) -> Iterator[Path]:
         yield path
     elif path.name == METRICS and path.is_file():
         yield path.parent
-    elif inside := sorted(found.parent for found in path.glob(f"*/{METRICS}")):
-        yield from inside
+    elif inside := sorted(found.parent for name in (METRICS, SWEEP) for found in path.glob(f"*/{name}")):
+        yield from (folder for each in inside for folder in _folders(each))
     else:
         raise InputError(
             f"{path} is not a run's folder: it has no {METRICS}. Give a run that has logged, or a folder of runs."

@@ -14,7 +14,7 @@ from jaxmarl.runs.composing import compose
 
 MEET, GATED, FLEET = "examples.own_environment:Meet", "examples.own_network:Gated", "examples.own_network:Fleet"
 FAULTS = """
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 import flax.linen as nn, jax, jax.numpy as jnp
 from examples.own_environment import Meet
 
@@ -61,6 +61,12 @@ class HasOpponent(Meet):
 @dataclass(frozen=True)
 class HasArray(Meet):
     walls: jax.Array = None
+
+class GivesShapes(Meet):
+    spec = property(lambda self: replace(Meet().spec, observation=(2, 2)))
+
+class CountsUnits(Meet):
+    spec = property(lambda self: replace(Meet().spec, units=1))
 
 class Labels(nn.Module):
     def __call__(self, x):
@@ -143,6 +149,8 @@ def test_a_file_may_name_the_class_and_a_recipes_network_gives_way():
         (["env=faults:launch"], "not a subclass of .*Environment"),
         (["env=faults:Branches"], r"faults.py, line 8, with TracerBoolConversionError"),
         (["env=faults:Gymlike"], "step must return a state and a TimeStep"),
+        (["env=faults:GivesShapes"], "spec.observation must be an Observation of jax.ShapeDtypeStruct"),
+        (["env=faults:CountsUnits"], "spec.units must be tuples"),
         (["env=faults:OneReward"], r"reward must be float32 \[P\]"),
         (["env=faults:BranchesAtFirst"], r"faults.py, line \d+, with TracerBoolConversionError"),
         (["env=faults:StartsUnknown"], "the first observation must be finite"),
