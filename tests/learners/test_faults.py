@@ -140,8 +140,8 @@ class Mortal(Tagged):
 
 @each_learner("reinforce", without=("alice_bob",))
 def test_the_dead_change_nothing_and_are_credited_with_what_follows(name):
-    # Alone and without memory, the dead cannot tell what they did, so the reward must be within their targets' reach.
-    settings = {"lr": 0.01} | ({"n_steps": 3} if name == "iql" else {})
+    # In these two, no later value can show what the dead did, so the target itself must reach the reward.
+    settings = {"lr": 0.01} | ({"n_steps": 3} if name in ("iql", "qmix-units") else {})
     (learner, env), (other, _) = (small(name, Mortal, {"junk": junk}, **settings) for junk in (0.0, 1e6))
     shared = trained(learner, 300)[0]
     jax.tree.map(np.testing.assert_array_equal, shared, trained(other, 300)[0])
