@@ -32,7 +32,7 @@ def other_values(value, annotation):
         return [
             each for each in (value * 2, type(value)(value / 2), value + 1, value + 0.25, value + 1000) if each != value
         ]
-    return [0.25, 2, 64, True] if value is None or (value and isinstance(value, dict)) else []
+    return [0.25, 2, 3, 64, True] if value is None or (value and isinstance(value, dict)) else []
 
 
 def changes(settings, data, path):
