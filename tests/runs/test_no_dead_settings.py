@@ -71,7 +71,7 @@ def learning(settings):
 def playing(settings):
     def play(key, env=settings.env):
         state, obs = env.reset(key)
-        return env.step(state, any_action(env.spec, obs, key), key)
+        return env.step(state, any_action(env.spec, obs, key), key), env.curriculum and env.curriculum.init()
 
     return jax.jit(play).lower(KEY).as_text()
 

@@ -105,7 +105,7 @@ def test_a_self_play_policy_meets_scripts_and_rivals_but_a_one_sided_one_is_no_o
     results = json.loads(capsys.readouterr().out)
     assert [(result["episodes"], 0 < result["length"] <= 6) for result in results.values()] == [(4, True)] * 2
     for run_, opponent in ((allies_only, "self"), (both_sides, allies_only)):
-        with pytest.raises(InputError, match=r"only one side .* env\.opponent=self"):
+        with pytest.raises(InputError, match=r"only one side .* a script\.$"):  # QMIX has no self-play to suggest
             evaluate.main([f"run={run_}", f"opponent={opponent}"])
     with pytest.raises(InputError, match="observations, or teams of other sizes"):
         evaluate.main([f"run={allies_only}", "env.enemies=2marines"])
