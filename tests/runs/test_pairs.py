@@ -16,8 +16,6 @@ RESULTS = json.loads(pairs.RESULTS.read_text())
 
 @pytest.mark.parametrize("env", each_environment("mpe_tag", "tennis"))
 def test_each_pair_is_refused_in_one_sentence_or_has_trained_as_the_table_says(env):
-    if any(f"{column}/{env}" not in RESULTS for column in pairs.COLUMNS):
-        pytest.skip(f"the table says that it is not run: python benchmarks/pairs.py '*/{env}'")
     for column in pairs.COLUMNS:
         verdict, recorded = pairs.verdict(column, env), RESULTS[f"{column}/{env}"]
         assert verdict.items() <= recorded.items()
