@@ -101,7 +101,8 @@ def test_each_setting_of_an_algorithm_does_something(command):
     "env", slow_except(["cartpole", "rps", "lightkey", "tennis", "mpe_tag", "smax_3m", "standard"], "cartpole")
 )
 def test_each_setting_of_a_game_does_something(env):
-    assert dead_settings({"algo": "random", "env": env}, "env", playing) == []
+    few = {"actions": {"controlled": 2}} if env == "standard" else {}  # or else a side must be shown all its drones
+    assert dead_settings({"algo": "random", "env": {"name": env} | few}, "env", playing) == []
 
 
 @pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "random"))

@@ -95,12 +95,13 @@ def test_memory_is_flat_over_two_hundred_intervals(toy, monkeypatch):
 
     def measure(run, line):
         write(run, line)
-        gc.collect()
-        held.append((len(gc.get_objects()), sum(array.nbytes for array in jax.live_arrays())))
+        if line["step"] in (40 * 32, 240 * 32):  # collecting takes seconds in a process that has run other tests
+            gc.collect()
+            held.append((len(gc.get_objects()), sum(array.nbytes for array in jax.live_arrays())))
 
     monkeypatch.setattr(Run, "_write", measure)
     toy("run_dir=a", "steps=8000", "log.every=32", "checkpoint.every=800", "eval.every=800")
-    (objects, size), (later_objects, later_size) = held[40], held[240]
+    (objects, size), (later_objects, later_size) = held
     assert later_objects - objects < 200
     assert later_size == size
 
