@@ -75,7 +75,8 @@ def test_accumulated_minibatches_equal_one_large_one():
 
 
 def test_an_update_on_four_devices_equals_the_update_on_one():
-    mesh = devices.mesh_of(devices.start(4))
+    mesh = devices.mesh_of(jax.devices("cpu")[:4])
+    assert mesh.size == 4
     update = devices.on_devices(
         lambda batch: updated(PLAIN_SGD, batch, axis_name=devices.AXIS),
         mesh,
