@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -49,8 +50,8 @@ def is_yaml_path(name: str) -> bool:
 def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
     """The mapping in a YAML file, whatever its Unicode encoding and line endings, `nested` with `groups`."""
     try:
-        with user_path(path).open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
+        found = user_path(path)
+        raw = _read_bytes(found) if found.is_file() else _read_once(found)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(raw) > MAX_BYTES:
@@ -65,6 +66,14 @@ def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
     if not isinstance(data, dict | None):
         raise InputError(f"{path} should hold lines of the form 'key: value'.")
     return nested((data or {}).items(), groups)
+
+
+def _read_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+_read_once = cache(_read_bytes)  # a pipe is empty the second time, and a command may look at its settings again
 
 
 def to_yaml(data: Mapping[str, Any]) -> str:

@@ -28,6 +28,11 @@ def names_a_class(name: str) -> bool:
     return ":" in name and not name.lower().endswith((".yaml", ".yml"))
 
 
+def as_module(path: str) -> str:
+    """A Python file's path, as import would name it."""
+    return re.sub(r"[/\\]+", ".", path.removesuffix(".py")).strip(".")
+
+
 def class_named(name: str, base: type[T]) -> type[T]:
     """Imports its module. Nothing in it is called unless it is a subclass of `base`."""
     path, _, attribute = (part.strip() for part in name.rpartition(":"))
@@ -36,7 +41,7 @@ def class_named(name: str, base: type[T]) -> type[T]:
     if path.lower() in ("gym", "gymnasium"):
         raise InputError(f"Gymnasium's games cannot be compiled. For gymnax's copy of one, write gymnax:{attribute}")
     if not re.fullmatch(r"\w+(\.\w+)*", path) or path.endswith(".py") or not attribute.isidentifier():
-        meant = re.sub(r"[/\\]+", ".", path.removesuffix(".py")).strip(".") or "my_package.module"
+        meant = as_module(path) or "my_package.module"
         raise InputError(
             f"Cannot read '{name}'. Name a module as import does, and a class: {meant}:{attribute or 'MyClass'}"
         )

@@ -13,12 +13,20 @@ from pathlib import Path
 import jaxmarl
 from jaxmarl import plot
 from jaxmarl.options import _dataclass_in
-from jaxmarl.runs import requests
+from jaxmarl.runs import config, requests
 from jaxmarl.runs.saved import TrainedPolicy
 from jaxmarl.runs.settings import RunSettings
 from jaxmarl.views import terminal
 
 ROOT = Path(__file__).parents[1]
+# Beside its arguments, these of a class's members are public.
+MEMBERS = {
+    "jaxmarl.envs.Spec": ("action", "action_sizes", "observation_sizes"),
+    "jaxmarl.envs.tennis.Tennis": ("serve",),
+    "jaxmarl.learners.Mean": ("of", "value"),
+    "jaxmarl.selfplay.population.Agents": ("pending_loss",),
+    "jaxmarl.selfplay.population.Census": ("as_data",),
+}
 
 
 def public_objects():
@@ -45,6 +53,9 @@ def keys(settings, prefix):
 
 def lines():
     for module, name, value in public_objects():
+        for member in MEMBERS.get(f"{module}.{name}", ()):
+            found = getattr(value, member)
+            yield f"{module}.{name}.{member}{arguments(found) if callable(found) else ''}"
         if hasattr(value, "__pydantic_fields__"):
             yield from keys(value, f"{module}.{name}: ")
         else:
@@ -56,6 +67,7 @@ def lines():
                 member = vars(cls).get(name)
                 yield f"{owner}.{name}{arguments(member) if inspect.isfunction(member) else ''}"
     yield from keys(RunSettings, "train: ")
+    yield from (f"train: {key}" for key in (*config.SECTIONS, *config.COMMAND_ONLY, config.PRESET))
     for command, module in {"evaluate": requests, "plot": plot, "play": terminal}.items():
         yield from keys(module.Request, f"{command}: ")
 

@@ -197,12 +197,17 @@ class Environment(ABC):
         return None
 
     @property
+    def default_params(self) -> Any:
+        """Those that `reset` uses when it is given none. `None` if the game has none."""
+        return None
+
+    @property
     def curriculum(self) -> Curriculum | None:
         """`None` where every game is drawn alike."""
         return None
 
     @staticmethod
-    def written_out(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    def _written_out(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
         """Plain `settings` with the game's shorthands spelt as its fields. Errors name keys after `prefix`."""
         return dict(settings)
 

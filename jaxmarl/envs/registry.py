@@ -22,7 +22,7 @@ from jaxmarl.envs.two_step import TwoStep
 from jaxmarl.envs.versus import Versus
 from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
 from jaxmarl.options import InputError, build, build_plain, lower_case, unknown
-from jaxmarl.outside import blamed, class_named, names_a_class
+from jaxmarl.outside import as_module, blamed, class_named, names_a_class
 
 GAMES: dict[str, type[Environment]] = {
     "acrobot": Acrobot,
@@ -84,7 +84,7 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
     if base == "matrix":
         raise InputError("A matrix game needs its table. Use env=rps, or give a YAML file with a payoff as env=.")
     if base.endswith(".py"):
-        raise InputError(f"Name a class in {base}, as in env={Path(base).stem}:MyEnv")
+        raise InputError(f"Name a class in {base}, as in env={as_module(base)}:MyEnv")
     if re.fullmatch(r"[\w.]+\.[A-Z]\w*", base):
         raise InputError(f"Unknown environment '{base}'. For a class, write {':'.join(base.rsplit('.', 1))}")
     if base not in names_in(SCENARIOS):
@@ -110,7 +110,7 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     options = dict(values)
     game = tidied(options.pop("game", None))
     if game in GAMES:
-        return build(GAMES[game], GAMES[game].written_out(options, prefix), prefix, also_valid=("opponent",))
+        return build(GAMES[game], GAMES[game]._written_out(options, prefix), prefix, also_valid=("opponent",))
     if not names_a_class(path := ADAPTERS.get(game, game)):
         raise unknown("game", game, GAMES)
     cls = class_named(path, Environment)  # type: ignore[type-abstract]
@@ -118,7 +118,7 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
         name = taken[0]
         raise InputError(f"{game} has a field called {name}, but env.{name} is the library's own setting. Rename it.")
     with blamed(f"Making {game} failed"):
-        env = build_plain(cls, cls.written_out(options, prefix), prefix)
+        env = build_plain(cls, cls._written_out(options, prefix), prefix)
     check_shapes(env)
     return env
 

@@ -75,6 +75,10 @@ class Versus(Environment):
         return self.env.solved_at
 
     @property
+    def default_params(self) -> Any:
+        return self.env.default_params
+
+    @property
     def curriculum(self) -> Curriculum | None:
         return self.env.curriculum
 

@@ -62,18 +62,19 @@ def parse(arguments: Sequence[str], text_keys: Collection[str], groups: Collecti
     For each of `groups`, `group=x` is short for `group.name=x`.
     """
     pairs = []
-    for key, text in map(split, arguments):
+    for key, text in (split(argument, (*text_keys, *groups)) for argument in arguments):
         is_text = key in text_keys or (key in groups and text[0] != "{")
         pairs.append((key, _text(text) if is_text else _value(key, text)))
     return nested(pairs, groups)
 
 
-def split(argument: str) -> tuple[str, str]:
+def split(argument: str, text_keys: Collection[str]) -> tuple[str, str]:
     key, equals, text = argument.partition("=")
     key = key.lstrip("+")
     if not equals and os.path.exists(argument):
-        key = "config=" if is_yaml_path(argument) else "run=, or for train resume=,"
-        raise InputError(f"'{argument}' needs a key. Put {key} before it.")
+        likely = ("config", "env") if is_yaml_path(argument) else ("run", "resume", "check")
+        if keys := [f"{key}=" for key in likely if key in text_keys]:
+            raise InputError(f"'{argument}' needs a key. Put {' or '.join(keys)} before it.")
     if not equals or not all(part.isidentifier() for part in key.split(".")):
         raise InputError(f"Cannot read '{argument}'. Write settings as key=value, without dashes or spaces.")
     if not text.strip():

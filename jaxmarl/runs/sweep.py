@@ -41,7 +41,8 @@ TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 
 def expand(arguments: Sequence[str], text_keys: Collection[str]) -> list[tuple[dict[str, str], list[str]]]:
     """For each run, the values that are swept over, and its own arguments."""
-    choices = {key: _choices(key, text, key in text_keys) for key, text in map(split, arguments)}
+    pairs = (split(argument, text_keys) for argument in arguments)
+    choices = {key: _choices(key, text, key in text_keys) for key, text in pairs}
     if math.prod(map(len, choices.values())) > MAX_RUNS:
         raise InputError(f"This sweep is over the limit of {MAX_RUNS:,} runs. Give fewer values.")
     runs = [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]

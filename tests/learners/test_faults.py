@@ -148,7 +148,7 @@ def test_the_dead_change_nothing_and_are_credited_with_what_follows(name):
 
     def first_actions():
         policy, obs = learner.policy(shared), jax.vmap(env.reset)(jax.random.split(KEY, 100))[1]
-        return policy.act(policy.initial_carry((100,)), obs, KEY)[1].reshape(100, -1)[:, -1]
+        return policy.act(policy.initial_carry((100,), players=None), obs, KEY)[1].reshape(100, -1)[:, -1]
 
     assert jax.jit(first_actions)().mean() > 0.9
 

@@ -110,6 +110,8 @@ def test_an_option_changes_the_update(change):
 def test_a_callers_mistakes_are_named():
     with pytest.raises(InputError, match="do not divide"):
         updated(replace(PLAIN_SGD, minibatch=5))
+    with pytest.raises(InputError, match="Give a multiple of 3"):
+        updated(replace(PLAIN_SGD, minibatch=4), samples_per_row=3)
     with pytest.raises(AssertionError, match="assert_shape"):
         ppo.loss(PARAMS, table, random_batch()._replace(advantage=jnp.zeros((16, 1))), PLAIN_SGD)
 

@@ -30,7 +30,7 @@ T = TypeVar("T")
 class CodeCraft(Task, Environment):
     """Two players, or with `solo` one, each commanding up to `max_drones` drones. A step is ten ticks."""
 
-    written_out = staticmethod(with_map_keys)
+    _written_out = staticmethod(with_map_keys)
 
     @cached_property
     def spec(self) -> Spec:

@@ -43,7 +43,7 @@ def update(
     """
     rows, devices, is_scheduled = len(batch.value), device_count(axis_name), callable(config.accumulate)
     samples = rows * samples_per_row
-    _check(config, samples, devices, depths)
+    _check(config, samples, samples_per_row, devices, depths)
     batch, at_once = prepared(batch, config, axis_name), 1 if is_scheduled else config.accumulate
     count = config.epochs * samples * devices // (config.minibatch * at_once)
     in_a_row = value_at(config.accumulate, steps) if is_scheduled else 1
@@ -113,9 +113,14 @@ def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
     return batch._replace(advantage=centred / (deviation + 1e-8))
 
 
-def _check(config: Config, samples: int, devices: int, depths: Any) -> None:
+def _check(config: Config, samples: int, samples_per_row: int, devices: int, depths: Any) -> None:
+    if config.minibatch % (devices * samples_per_row):
+        raise InputError(
+            f"minibatch={config.minibatch} does not divide into rows of {samples_per_row} samples on each of "
+            f"{devices} devices. Give a multiple of {devices * samples_per_row}."
+        )
     for accumulate in config.accumulations:
-        if config.minibatch % devices or samples * devices % (config.minibatch * accumulate):
+        if samples * devices % (config.minibatch * accumulate):
             raise InputError(
                 f"{samples} samples on each of {devices} devices do not divide into updates of {accumulate} "
                 f"minibatches of {config.minibatch}. Change minibatch or accumulate."

@@ -126,8 +126,8 @@ class _QMIX:
         return shared, Local(games, stored), total_over_devices(metrics, self.axis_name)
 
     def policy(self, shared: Shared) -> Policy:
-        def initial_carry(batch_shape: tuple[int, ...], players: int = self.env.spec.players) -> Memory:
-            shape = (*batch_shape, players, *self.env.spec.units)
+        def initial_carry(batch_shape: tuple[int, ...], players: int | None = None) -> Memory:
+            shape = (*batch_shape, players or self.env.spec.players, *self.env.spec.units)
             return Memory(self.networks.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
 
         def think(memory: Memory, obs: Observation) -> tuple[Memory, Array]:

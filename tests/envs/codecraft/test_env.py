@@ -58,6 +58,11 @@ def test_maps_come_in_four_sizes_and_are_symmetric():
     assert ((easy.crystals.size > 0).sum(-1) == 2).all()
 
 
+def test_a_side_has_its_games_default_params_and_a_game_may_have_none():
+    assert jaxmarl.make("arena", hardness=2, opponent="idle").default_params.hardness == 2
+    assert jaxmarl.make("cartpole").default_params is None
+
+
 @pytest.mark.parametrize(("gap", "seen"), [(499, True), (501, False)])
 def test_only_the_critic_sees_through_the_fog(gap, seen):
     obs = play(facing_off(gap), 1)[1][0].obs
