@@ -17,7 +17,7 @@ from pathlib import Path
 
 import measuring
 
-PRESETS = list(json.loads((measuring.ROOT / "tests/data/codecraft/presets.json").read_text())["changes"])
+PRESETS = list(json.loads((measuring.ROOT / "tests/data/deepcodecraft_presets.json").read_text())["changes"])
 ORIGINAL = {2: 550, 4: 270}  # steps per CPU-second, by the mean number of live drones
 RATIO, MEGABYTES = 1.2, 8000
 

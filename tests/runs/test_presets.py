@@ -21,7 +21,7 @@ from jaxmarl.runs.config import check
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.schedules import value_at
 
-RECORDED = json.loads((DATA / "codecraft/presets.json").read_text())
+RECORDED = json.loads((DATA / "deepcodecraft_presets.json").read_text())
 PRESETS = {name: RECORDED["default"] | changes for name, changes in RECORDED["changes"].items()}
 STEPS = [0, 1e6, 7.5e6, 15e6 - 1, 15e6, 26e6, 37e6, 50e6, 75e6, 110e6, 125e6]
 PARAMETERS = {

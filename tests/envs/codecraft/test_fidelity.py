@@ -39,6 +39,13 @@ def test_the_command_prints_a_line_each_and_fails_if_one_does(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("folder", "count"), [("codecraft", 35), ("lightkey", 12)])
+def test_the_command_passes_on_our_own_folders(folder, count):
+    output, _ = run([sys.executable, ROOT / "benchmarks/fidelity.py", ROOT / "tests/data" / folder])
+    assert output.splitlines()[-1] == f"{count} tight, 0 loose, 0 fail"
+
+
+@pytest.mark.slow
 def test_random_play_has_the_outcomes_of_the_original():
     play, rows = outcomes.make_player(), outcomes.arena_rows()
     assert len(rows) == 3
