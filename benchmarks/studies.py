@@ -123,7 +123,7 @@ STUDIES = {
     "ippo-2s3z": Study("algo=ppo env=smax_2s3z", wins(0.85)),
     "mappo-2s3z": Study("algo=mappo env=smax_2s3z", wins(0.85)),
     "qmix-5m_vs_6m": Study("algo=qmix env=smax_5m_vs_6m"),
-    "mappo-5m_vs_6m": Study("algo=mappo env=smax_5m_vs_6m"),
+    "mappo-5m_vs_6m": Study("algo=mappo env=smax_5m_vs_6m", seeds=5),
     "qmix-two-step": Study("algo=qmix env=two_step", returns(8)),
     "vdn-two-step": Study("algo=vdn env=two_step", returns(7)),
     "iql-two-step": Study("algo=iql env=two_step", returns(7)),
