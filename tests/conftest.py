@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from helpers import TOY
 
 from jaxmarl import train
 from jaxmarl.runs.devices import compiler_options
+from jaxmarl.views import pictures
 
 jax.config.update("jax_num_cpu_devices", 4)
 
@@ -18,6 +20,7 @@ options = compiler_options("cpu") | {"xla_backend_optimization_level": 0, "xla_c
 quick = [f"--{name}={str(value).lower()}" for name, value in options.items()]
 os.environ["XLA_FLAGS"] = " ".join(dict.fromkeys([*quick, *os.environ.get("XLA_FLAGS", "").split()]))
 jax.devices()  # before any command can ask for another number
+gc.set_threshold(200_000)  # tracing makes millions of objects, and few cycles
 
 
 def pytest_configure(config):
@@ -39,8 +42,11 @@ def toy(monkeypatch):
     """Registers the toy learner and game, and gives a function that trains them in this process."""
     toys.register(monkeypatch.setitem)
 
-    def run(*arguments):
+    def run(*arguments, draws=False):
         fresh = not any(argument.startswith("resume=") for argument in arguments)
-        train.main([TOY] * fresh + list(arguments))
+        with monkeypatch.context() as patch:
+            if not draws:  # the curves take a third of such a run
+                patch.setattr(pictures, "leave_in", lambda folder: None)
+            train.main([TOY] * fresh + list(arguments))
 
     return run

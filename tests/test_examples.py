@@ -22,11 +22,13 @@ def test_every_example_is_short():
     assert max(len(path.read_text().splitlines()) for path in ROOT.glob("examples/*.py")) < 60
 
 
+@pytest.mark.slow
 def test_thousands_of_random_games_earn_what_they_do_in_jaxmarl(example):
     games, mean_return, length = map(float, re.findall(r"\d[\d.]*", example("many_games")))
     assert (games, mean_return, length) == (4096, pytest.approx(0.178, abs=0.01), pytest.approx(17.8, abs=0.5))
 
 
+@pytest.mark.slow
 def test_an_own_loop_learns(example):
     first, *_, last = (int(line.split()[-1]) for line in example("own_training_loop").splitlines())
     assert first < 30 < 150 < last

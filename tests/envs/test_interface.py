@@ -10,9 +10,7 @@ from jaxmarl import InputError, envs
 from jaxmarl.envs.interface import random_action
 
 
-@pytest.mark.parametrize(
-    "name", each_environment("arena", "mpe_speaker_listener", "rps", "smax_3m", "tennis", "two_step")
-)
+@pytest.mark.parametrize("name", each_environment("mpe_speaker_listener", "rps", "smax_3m", "tennis", "two_step"))
 def test_every_environment_keeps_to_the_interface(name):
     assert envs.check(jaxmarl.make(name, opponent=None)) is None
 

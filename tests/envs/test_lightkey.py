@@ -69,7 +69,8 @@ def test_a_trace_that_differs_fails(change):
     assert fidelity.judge(json.loads(TRACES[1].read_text()) | change).grade == "FAIL"
 
 
-@pytest.mark.parametrize("side", [8, pytest.param(10, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("side", [8, 10])
 def test_maps_have_the_statistics_of_mazebase(side):
     _, state = drawn(width=side, height=side, keep_solved_starts=True)
     level, recorded = state.map, STATISTICS[f"{side}x{side}"]
@@ -84,6 +85,7 @@ def test_maps_have_the_statistics_of_mazebase(side):
     assert_near(1 - cheapest_paths(state, np.float32(0.1 + 0.2 * level.water))[~solved], recorded["optimal_return"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("actions", "name"), [("mazebase", "random_10_actions"), ("short", "random_5_actions")])
 def test_random_play_earns_what_it_does_in_mazebase(actions, name):
     env = jaxmarl.make("lightkey", actions=actions)

@@ -120,13 +120,14 @@ def test_other_sizes_agree_with_mpe2(task, ours, theirs, continuous):
 
 
 # Returns of uniformly random play in mpe2, with their standard errors.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "expected"),
     [
-        pytest.param("spread", {"return": (-27.0, 0.3)}, marks=pytest.mark.slow),
-        pytest.param("speaker_listener", {"return": (-41.3, 1.4)}, marks=pytest.mark.slow),
+        ("spread", {"return": (-27.0, 0.3)}),
+        ("speaker_listener", {"return": (-41.3, 1.4)}),
         ("reference", {"return": (-28.1, 0.4)}),
-        pytest.param("adversary", {"adversary_return": (-29.5, 0.9), "good_return": (8, 1.1)}, marks=pytest.mark.slow),
+        ("adversary", {"adversary_return": (-29.5, 0.9), "good_return": (8, 1.1)}),
         ("tag", {"adversary_return": (4.9, 0.9), "good_return": (-17.5, 1.4)}),
     ],
 )

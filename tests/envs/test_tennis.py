@@ -85,7 +85,10 @@ def test_mirroring_the_state_swaps_the_players():
 
 @pytest.mark.parametrize(
     ("script", "games", "score", "length"),
-    [("random", 8000, (0.021, 0.003), (19.8, 0.5)), ("script", 200, (2.4, 0.06), (1000, 10))],
+    [
+        pytest.param("random", 8000, (0.021, 0.003), (19.8, 0.5), marks=pytest.mark.slow),
+        ("script", 200, (2.4, 0.06), (1000, 10)),
+    ],
 )
 def test_the_scripts_score_as_they_should(script, games, score, length):
     def play(key):

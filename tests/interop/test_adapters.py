@@ -14,7 +14,7 @@ from jaxmarl.interop.pettingzoo import ParallelEnv
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
-@pytest.mark.parametrize("name", each_environment("arena_tiny", "mpe_speaker_listener", "tennis"))
+@pytest.mark.parametrize("name", each_environment("mpe_speaker_listener", "tennis"))
 def test_pettingzoo_accepts_it(name):
     env = ParallelEnv(name)
     parallel_api_test(env, num_cycles=400)

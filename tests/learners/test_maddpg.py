@@ -177,6 +177,7 @@ def test_a_learner_is_moved_by_its_own_reward_and_never_by_padding_or_the_dead()
         assert [np.any(jax.tree.leaves(group), axis=0).tolist() for group in changed[part]] == [[False, True], [False]]
 
 
+@pytest.mark.slow
 def test_with_one_agent_the_modes_are_the_same():
     spec = unequal((0,), (3,), (2,))
     modes = ("maddpg", "independent", "shared")

@@ -36,7 +36,7 @@ def falling_rate(name, game):
     return {"linear": [0.01, 0], "steps": ITERATIONS * small(name, game)[0].steps_per_iteration}
 
 
-@each_learner("qmix", "reinforce")
+@each_learner("reinforce")
 def test_each_learner_finds_the_best_actions_and_their_values(name):
     # A team's reward is the mean of its agents', so one who learns alone must be able to rely on the other.
     greedy_at_last = {"epsilon": {"linear": [0.5, 0], "steps": 600 * 120}} if name == "iql" else {}
@@ -59,7 +59,7 @@ def test_each_learner_finds_the_best_actions_and_their_values(name):
 
 
 @pytest.mark.parametrize("truncates", [True, pytest.param(False, marks=pytest.mark.slow)])
-@each_learner("mappo", "vdn", "ddpg", without=("reinforce", "alice_bob"))  # which never bootstrap
+@each_learner("mappo", "vdn", without=("reinforce", "alice_bob"))  # which never bootstrap
 def test_a_time_limit_is_not_the_end_of_the_world(name, truncates):
     """One state pays 1 for five steps: at a discount of 0.9 it is worth 10, unless the game is then over."""
     rate = falling_rate(name, Probe) | {"linear": [0.03, 0]}

@@ -53,7 +53,10 @@ class Drip(Environment):
 
 
 # VDN and IQL fit noisy targets by least squares, and so come only near.
-@pytest.mark.parametrize(("algo", "tolerance", "earned"), [("qmix", 0.01, 8), ("vdn", 0.5, 7), ("iql", 0.5, 7)])
+@pytest.mark.parametrize(
+    ("algo", "tolerance", "earned"),
+    [("qmix", 0.01, 8), *(pytest.param(algo, 0.5, 7, marks=pytest.mark.slow) for algo in ("vdn", "iql"))],
+)
 def test_the_two_step_game_comes_out_as_in_the_paper(algo, tolerance, earned):
     table, greedy_return = jax.jit(two_step.learn, static_argnums=0)(compose({"algo": algo, "env": "two_step"}), KEY)
     np.testing.assert_allclose(table, two_step.EXACT[algo], atol=tolerance)

@@ -53,6 +53,7 @@ def drawn(sizes):
     }
 
 
+@pytest.mark.slow
 def test_with_every_option_each_array_matters_and_dropout_follows_its_key():
     variables, (agents, world) = drawn(EVERYTHING), inputs()
 

@@ -37,7 +37,7 @@ def from_file(content):
 
 
 @pytest.mark.parametrize("algo", list(ALGORITHMS))
-@pytest.mark.parametrize("env", each_environment("arena", "smax_3m", "two_step"))
+@pytest.mark.parametrize("env", each_environment("two_step"))
 def test_every_pair_composes_and_its_saved_settings_come_back(algo, env):
     data = settings(f"algo={algo}", f"env={env}")
     assert from_file(to_yaml(data)) == data

@@ -12,16 +12,18 @@ from jax.sharding import PartitionSpec
 
 import jaxmarl
 from jaxmarl import train
-from jaxmarl.runs import devices
+from jaxmarl.arrays import named
+from jaxmarl.runs import checkpoints, devices
 from jaxmarl.runs.algorithms import ALGORITHMS
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.devices import AXIS, SAME
 from jaxmarl.runs.program import Program, of_seed
+from jaxmarl.runs.saved import Checkpoint
 
 SETTINGS = ["devices=4", "seeds=2", "eval.episodes=0"]  # the same throughout, for one compilation
 
 
-def each_learner(quick=("maddpg", "alice_bob", "population")):
+def each_learner(quick=("maddpg", "population")):
     """Those that are not `quick` are slow. The default ones compile soonest."""
     return pytest.mark.parametrize("algo", slow_except(ALGORITHMS, *quick))
 
@@ -115,7 +117,18 @@ def test_ten_iterations_equal_five_a_new_process_and_five_more(algo):
     assert_same_run("whole", "parts")
 
 
-@each_learner(quick=["ppo", "qmix", "population"])
+@each_learner(quick=["ppo", "qmix"])
+def test_the_whole_state_stored_in_format_1_is_restored(algo):
+    """What a resume reads, without compiling the learner."""
+    stored = Checkpoint.find(DATA / "format_1" / algo)
+    shapes = jax.eval_shape(jax.vmap(stored.config.learner().init), jax.random.split(jax.random.key(0), 2))
+    layouts = dict(zip(("shared", "local"), devices.placed(shapes, mesh(1), SAME), strict=True))
+    for part, saved in saved_state(DATA / "format_1" / algo).items():
+        restored = checkpoints.restore(stored.path, part, layouts[part])
+        np.testing.assert_equal(named(jax.device_get(restored)), named(saved))
+
+
+@each_learner(quick=["population"])
 def test_a_run_stored_in_format_1_resumes_and_loads(algo):
     """The stored run was made on one device. Never make it again: migrate it."""
     shutil.copytree(DATA / "format_1" / algo, "old")

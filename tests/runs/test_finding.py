@@ -42,6 +42,7 @@ def test_the_lists_describe_everything(capsys):
         listing.main(["preset"])
 
 
+@pytest.mark.slow
 def test_every_setting_has_a_meaning():
     given = [{"config": path} for path in TINY.glob("*.yaml") if path.stem != "toy"]
     given += [{"algo": "ppo", "env": name} for name in ("lightkey", "acrobot", "mountain_car", "gymnax:CartPole-v1")]

@@ -13,6 +13,7 @@ from jaxmarl.runs.command_line import RunError
 SMALL = ["algo=ppo", "env=two_step", "algo.games=4", "algo.rollout_steps=4", "algo.minibatch=8", "algo.hidden=4"]
 
 
+@pytest.mark.slow
 def test_a_golden_iteration_passes_until_the_loss_or_the_advantages_change(monkeypatch, capsys):
     verify.main(["record=g.npz", *SMALL, "algo.entropy_coef=1"])
     verify.main(["check=g.npz"])

@@ -95,6 +95,7 @@ def _importable(monkeypatch, tmp_path):
     Path("broken.py").write_text("import no_such_package\n")
 
 
+@pytest.mark.slow
 def test_a_module_that_starts_jax_as_it_is_imported_still_gets_its_devices():
     """In a process of its own, since in this one JAX has long started."""
     Path("eager.py").write_text("import jax.numpy as jnp\nfrom examples.own_environment import Meet\nONE = jnp.ones(1)")

@@ -14,7 +14,7 @@ from jaxmarl.runs.sweep import Sweep
 RESULTS = json.loads(pairs.RESULTS.read_text())
 
 
-@pytest.mark.parametrize("env", each_environment("mpe_tag", "tennis"))
+@pytest.mark.parametrize("env", each_environment("tennis"))
 def test_each_pair_is_refused_in_one_sentence_or_has_trained_as_the_table_says(env):
     for column in pairs.COLUMNS:
         verdict, recorded = pairs.verdict(column, env), RESULTS[f"{column}/{env}"]

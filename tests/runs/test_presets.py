@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jax
 import pytest
-from helpers import DATA, ROOT, TRAIN, metrics, run, summary
+from helpers import DATA, ROOT, TRAIN, metrics, run, slow_except, summary
 
 from jaxmarl import InputError, spellings, train
 from jaxmarl.envs.codecraft.rules import RandomRules
@@ -57,7 +57,7 @@ def theirs_at(start, text, step, linear=False):
     return values[last] + (values[last + 1] - values[last]) * (step - steps[last]) / (steps[last + 1] - steps[last])
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", slow_except(PRESETS, "arena", "standard"))
 def test_a_preset_has_the_value_of_every_original_option(name):
     config, left = preset(name), dict(PRESETS[name])
     algo, game, settings, take = config.algo, config.game, config.run, left.pop
@@ -131,7 +131,7 @@ def test_a_preset_has_the_value_of_every_original_option(name):
     assert check(config.as_data()).as_data() == config.as_data()
 
 
-@pytest.mark.parametrize("name", PRESETS)
+@pytest.mark.parametrize("name", slow_except(PRESETS, "arena", "standard"))
 def test_a_preset_has_the_parameter_count_of_the_original(name):
     config = preset(name)
     config.check_algorithm(devices=2)

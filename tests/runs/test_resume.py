@@ -79,7 +79,8 @@ def test_a_resume_that_would_be_another_experiment_is_refused(toy, change, messa
     assert contents("a") == before
 
 
-@pytest.mark.parametrize("number", [pytest.param(signal.SIGINT, marks=pytest.mark.slow), signal.SIGTERM])
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_exits_cleanly(toy, number):
     settings = ["checkpoint.every=1e9", "eval.every=1e9", "log.every=1000"]
     process = start([*TRAIN_TOY, TOY, "run_dir=a", "steps=1e9", *settings])

@@ -12,7 +12,7 @@ from jaxmarl.runs.runner import Run
 
 
 def test_a_run_leaves_its_folder_and_says_what_to_try_next(toy, capsys):
-    toy("run_dir=my runs/é $1", "steps=600")
+    toy("run_dir=my runs/é $1", "steps=600", draws=True)
     folder = Path("my runs/é $1")
     assert {path.name for path in folder.glob("[!.]*")} == {
         *("config.yaml", "metrics.jsonl", "summary.json", "checkpoints", "curves.png")
@@ -61,6 +61,7 @@ def test_a_time_limit_stops_each_launch_after_some_progress(toy):
     assert_same_run("a", "whole")
 
 
+@pytest.mark.slow
 def test_a_target_stops_the_run_at_the_first_evaluation_that_reaches_it(toy):
     settings = ["eval.every=64", "eval.batch=32", "algo.lr=1", "steps=3200"]
     toy("run_dir=whole", *settings)
@@ -73,7 +74,7 @@ def test_a_target_stops_the_run_at_the_first_evaluation_that_reaches_it(toy):
 @pytest.mark.parametrize(("quantity", "iteration", "step"), [("reward", 6, 224), ("logits", 7, 256)])
 def test_a_nan_stops_the_run_and_is_never_saved(toy, quantity, iteration, step):
     with pytest.raises(RunError, match=f"step {step}, with NaN or infinity in: {quantity}. The checkpoint of step 128"):
-        toy("run_dir=a", f"algo.nan_at={iteration}", f"algo.nan_in={quantity}", "checkpoint.keep=1")
+        toy("run_dir=a", f"algo.nan_at={iteration}", f"algo.nan_in={quantity}", "checkpoint.keep=1", draws=True)
     assert saved_steps("a") == [128]
     assert Path("a/curves.png").is_file()
     assert np.isfinite(saved_state("a")["shared"]["logits"]).all()

@@ -35,6 +35,7 @@ def test_evaluate_repeats_the_figures_of_the_run(toy, results):
     }
 
 
+@pytest.mark.slow
 def test_two_runs_play_each_other_from_both_seats(toy, results):
     toy("run_dir=Strong", "algo.lr=50", "eval.episodes=0")
     toy("run_dir=weak one", "algo.lr=0", "eval.episodes=0")

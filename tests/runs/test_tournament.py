@@ -26,6 +26,7 @@ def test_a_clean_sweep_is_finite_and_draws_are_even():
     assert ratings.fit(np.zeros((2, 2)), 9 * (1 - np.eye(2)))[0].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 def test_checkpoints_seeds_and_scripts_play_a_round_robin(toy, capsys):
     toy("run_dir=a", "steps=640", "checkpoint.at=32", "checkpoint.keep=1", "eval.episodes=0")
     toy("run_dir=b", "steps=32", "seeds=2", "algo.lr=0", "eval.episodes=0")

@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from jaxmarl import InputError
 
 
+@pytest.mark.slow
 def test_tensorboard_holds_each_line_once_across_a_resume(toy):
     toy("run_dir=a", "steps=160", "log.tensorboard=true")
     toy("resume=a", "steps=400")

@@ -79,7 +79,7 @@ def test_the_fog_hides_exactly_the_drones_that_a_side_is_not_shown():
         assert jax.jit(env.observe)(placed).agents["enemies"]["present"].any() == (gap < 500)
 
 
-@pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "qmix", "reinforce", "population"))
+@pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "reinforce", "population"))
 def test_a_unit_shows_what_its_policy_has(algo):
     data = replay_page.as_data(stored_game(algo))
     first, has = units_in(data["frames"][0])[0], {"chances", "actionValues", "value"}
@@ -152,6 +152,7 @@ def test_a_long_game_is_cut_and_says_so(monkeypatch):
     assert (len(data["frames"]), data["ending"]) == (6, "The recording stops after 5 steps.")
 
 
+@pytest.mark.slow
 def test_a_finished_run_leaves_a_replay_unless_told_not_to(toy, capsys):
     toy("run_dir=a", "steps=64", "eval.replay=true")
     assert "To watch a game, open a/replay.html" in capsys.readouterr().out

@@ -110,6 +110,7 @@ def test_capacities_are_counted_when_they_bind():
     assert timestep.info["missile_capacity_rate"].all()
 
 
+@pytest.mark.slow
 def test_a_drone_can_be_ordered_to_a_point():
     state = facing_off(1000)
     given, zero = jnp.array([[True, False], [False, False]]), jnp.zeros((2, 2))

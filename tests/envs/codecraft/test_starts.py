@@ -37,6 +37,7 @@ def count(fleets, kind):
     return (fleets.modules == module_counts(kind)).all(-1).sum(-1)
 
 
+@pytest.mark.slow
 def test_standard_maps_grow_with_hardness_and_some_games_are_micro():
     draw = drawer("standard", micro_games=0.25)
     for hardness, widest, tallest in ((0, 1000, 500), (150, 8500, 6000)):

@@ -90,9 +90,8 @@ def test_the_scripts_options(options, actions):
     assert set(act(jax.random.split(KEY, 64)).tolist()) == actions
 
 
-@pytest.mark.parametrize(
-    ("allies", "enemies"), [(5, 2), *(pytest.param(*sizes, marks=pytest.mark.slow) for sizes in [(1, 1), (2, 5)])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("allies", "enemies"), [(5, 2), (1, 1), (2, 5)])
 def test_unequal_teams(allies, enemies):
     env = jaxmarl.make("smax_smacv2_5_units", allies=f"{allies} random", enemies=f"{enemies} random")
     jaxmarl.envs.check(env)
