@@ -14,7 +14,7 @@ import numpy as np
 
 from jaxmarl.arrays import named
 from jaxmarl.options import InputError
-from jaxmarl.runs.settings import FORMAT_VERSION
+from jaxmarl.runs.settings import FORMAT_VERSION, check_format
 from jaxmarl.runs.writing import write_whole, writing_to
 
 _NOTES = "notes.json"
@@ -33,8 +33,7 @@ def read_notes(path: Path) -> dict[str, Any]:
     with _opened(path) as archive:
         notes = dict(json.loads(archive[_NOTES].tobytes()))
         version = notes["format_version"]
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}, and this version reads {FORMAT_VERSION}. Upgrade it.")
+    check_format(version, f"{path} has")
     return notes
 
 

@@ -24,7 +24,7 @@ from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.settings import FORMAT_VERSION
+from jaxmarl.runs.settings import FORMAT_VERSION, check_format
 from jaxmarl.runs.writing import DRAFT
 
 MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
@@ -93,10 +93,7 @@ def verify(path: Path, part: str = "") -> None:
         version, files = manifest["format_version"], dict(manifest["files"])
     except (OSError, ValueError, LookupError, TypeError):
         raise DamagedError(f"The checkpoint {path} is damaged: its {MANIFEST} cannot be read.") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"The checkpoint {path} has format {version}, and this version reads {FORMAT_VERSION}. Upgrade it."
-        )
+    check_format(version, f"The checkpoint {path} has")
     for name, checksum in files.items():
         if name.startswith(part) and not ((path / name).is_file() and _checksum(path / name) == checksum):
             raise DamagedError(f"The checkpoint {path} is damaged: {name} is missing or has changed.")

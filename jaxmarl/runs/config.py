@@ -13,7 +13,7 @@ from jaxmarl.learners import Learner
 from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm
-from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings
+from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings, check_format
 from jaxmarl.selfplay.league import League
 
 SECTIONS = ("algo", "env")
@@ -120,9 +120,7 @@ class Config:
 
 def check(data: Mapping[str, Any]) -> Config:
     run = dict(data)
-    version = run.pop("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
-        raise InputError(f"These settings have format {version}, and this version reads {FORMAT_VERSION}. Upgrade it.")
+    check_format(run.pop("format_version", FORMAT_VERSION), "These settings have")
     algo_name, env_name = algorithm_name(run), name_in(run, "env")
     algo, env = ({key: value for key, value in run.pop(section).items() if key != "name"} for section in SECTIONS)
     settings = build(RunSettings, run, also_valid=(*SECTIONS, *COMMAND_ONLY, PRESET))

@@ -20,7 +20,8 @@ from jaxmarl.files import CONFIGS
 from jaxmarl.learners import Policy
 from jaxmarl.options import InputError, unknown
 from jaxmarl.runs import intervals
-from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
+from jaxmarl.runs.devices import AXIS, SAME, on_devices
+from jaxmarl.runs.memory import check_memory
 from jaxmarl.runs.playing import play_out
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.settings import ALONE

@@ -13,7 +13,7 @@ from jaxmarl.envs import conformance, registry
 from jaxmarl.envs.registry import SELF
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, build, unknown
-from jaxmarl.runs import cluster, devices, trackers
+from jaxmarl.runs import cluster, devices, memory, trackers
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import SHIPPED, Evaluator, check_opponents, figure_names
 from jaxmarl.runs.saved import Checkpoint, opponents_named
@@ -35,7 +35,7 @@ class Plan:
         """On the devices that `devices.start` has set up."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
         learner = checked_learner(config, mesh.size)
-        devices.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
+        memory.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
         opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
         evaluator = Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, evaluation.paired)

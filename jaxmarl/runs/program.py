@@ -13,7 +13,8 @@ from jax.sharding import Mesh
 from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
 from jaxmarl.learners.metrics import Metrics
-from jaxmarl.runs.devices import SAME, SPLIT, check_memory, on_devices, placed
+from jaxmarl.runs.devices import SAME, SPLIT, on_devices, placed
+from jaxmarl.runs.memory import check_memory
 
 MAX_CHUNK = 64  # iterations in one call to the devices
 

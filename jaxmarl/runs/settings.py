@@ -6,14 +6,20 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from jaxmarl.options import Count, Name, Natural, OneOrMore, Positive, Real, Text, options
+from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Positive, Real, Text, options
 
-FORMAT_VERSION = 1  # of a run's folder and of everything in it
+FORMAT_VERSION = 2  # of a run's folder and of everything in it. Format 1 differs only in having no `size`
 ALONE = "default"  # stands for the opponent in a game that has one team
 
 Seed = Annotated[Natural, Field(lt=2**32)]
 Devices = Annotated[Count, Field(le=256)]
 Episodes = Annotated[Natural, Field(le=1_000_000)]
+
+
+def check_format(version: Any, subject: str) -> None:
+    """Refuse what a later version wrote. `subject` begins the sentence, as in "These settings have"."""
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise InputError(f"{subject} format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade it.")
 
 
 def _checked_address(address: str) -> str:

@@ -17,8 +17,9 @@ from jaxmarl.arrays import key_of_device, swapped
 from jaxmarl.envs import Environment, Observation, TimeStep
 from jaxmarl.envs.interface import shown
 from jaxmarl.runs import intervals, ratings
-from jaxmarl.runs.devices import AXIS, SAME, check_memory, on_devices
+from jaxmarl.runs.devices import AXIS, SAME, on_devices
 from jaxmarl.runs.evaluation import PolicyOf, game_keys
+from jaxmarl.runs.memory import check_memory
 from jaxmarl.runs.playing import play_out
 
 
