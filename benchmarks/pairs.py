@@ -35,7 +35,7 @@ def verdict(column, env):
     """Without compiling: the sentence that refuses the pair, or else which recipe it gets."""
     try:
         settings = composing.compose(COLUMNS[column] | {"env": env})
-        checked_learner(settings, device_count=1)
+        checked_learner(settings)
     except InputError as error:
         return {"refused": str(error)}
     recipe = recipes.nearest(settings.algo_name, registry.game_of(settings.game), env)

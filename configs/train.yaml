@@ -2,4 +2,5 @@
 defaults:
   - optional algo: null
   - optional recipe: null
+  - optional large: null
   - _self_

@@ -30,7 +30,7 @@ COLUMN = 44
 def main(arguments: Sequence[str]) -> None:
     given = parse(arguments, ("run", *TEXT_KEYS), GROUPS)
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import composing, config, plan
+    from jaxmarl.runs import composing, config, devices, plan
 
     if "run" in given and len(given) > 1:
         raise InputError("run= shows a run as it is. To see changes to it, give config= and its config.yaml.")
@@ -39,7 +39,7 @@ def main(arguments: Sequence[str]) -> None:
     if "run" in given:
         settings = config.check(RunFolder(str(given["run"])).read_config())
     else:
-        plan.checked_learner(settings := composing.compose(given), device_count=1)
+        plan.checked_learner(settings := composing.compose(given, devices.hardware()))
     notes = "".join(f"# {' '.join(note.split())}\n" for note in settings.notes)
     say(notes + "\n\n".join("\n".join(map(_line, section)) for section in sections(settings)))
 

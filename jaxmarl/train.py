@@ -18,7 +18,8 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   resume=runs/long [steps=50e6]          continue a run or a sweep exactly, or extend it
   seeds=5                                five seeds in one program
   -m algo.lr=1e-3,3e-3                   a sweep, with a folder for each run
-  devices=1                              by default all accelerators, or two CPU devices
+  size=large                             thousands of games: the default on an accelerator; or small
+  devices=1                              by default all accelerators, or a CPU's cores
   stop.seconds=3600 stop.target=0.9      stop early, at a time limit or a score
   eval.every=1e6 eval.episodes=256       eval.episodes=0 turns evaluation off
 
@@ -74,8 +75,9 @@ def _train(overrides: dict[str, Any]) -> None:
     launch = composing.launch_settings(overrides, resumed)
     if (peers := cluster.resolve(launch.cluster)) and launch.run_dir is None:
         raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
-    devices.start(launch.devices, peers)
-    plan = Plan.of(composing.continued(resumed, overrides) if resumed else composing.compose(overrides))
+    hardware = devices.hardware(devices.start(launch.devices, peers))
+    config = composing.continued(resumed, overrides, hardware) if resumed else composing.compose(overrides, hardware)
+    plan = Plan.of(config)
     run = Run(plan, resume=resumed is not None, began=began)
     with (
         cluster.watching_peers(f"To go on, start them all again with {_argument('resume', run.folder.path)}"),

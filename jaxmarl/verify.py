@@ -3,7 +3,7 @@
 usage: python -m jaxmarl.verify record=FILE SETTINGS
        python -m jaxmarl.verify check=FILE
 
-  record=golden.npz algo=ppo env=arena   any algo, env, preset, config and seed that train takes
+  record=golden.npz algo=ppo env=arena   any algo, env, preset, config, size and seed that train takes
   check=golden.npz                       exits with 1 if an array is off by 1% or more
 
 docs/commands.md has more.
@@ -17,7 +17,7 @@ from jaxmarl.runs.command_line import RunError, parse, run_command, say
 
 __all__: list[str] = []
 
-_RECORDED = ("algo", "env", "preset", "config", "seed", "steps")  # `steps` is the length of schedules
+_RECORDED = ("algo", "env", "preset", "config", "size", "seed", "steps")  # `steps` is the length of schedules
 
 
 def main(arguments: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ STANDS_FOR = {"codecraft": "micro_practice", "smax": "smax_8m", "mpe": "mpe_refe
 @pytest.mark.parametrize("name", slow_except(STUDIES, "qmix-two-step"))
 def test_each_study_is_a_command_that_works_on_several_seeds(name):
     study = STUDIES[name]
-    assert checked_learner(compose(parse(study.command.split(), (), GROUPS)), 2).steps_per_iteration
+    assert checked_learner(compose(parse(study.command.split(), (), GROUPS))).steps_per_iteration
     assert study.seeds >= 3
 
 
@@ -49,7 +49,7 @@ def test_each_training_command_in_the_docs_is_accepted(name, monkeypatch):
     for command in training_commands(next(page for page in PAGES if page.name == name)):
         for _, arguments in expand(command, (*TEXT_KEYS, *GROUPS)):
             config = compose(parse(arguments, TEXT_KEYS, GROUPS))
-            assert checked_learner(config, config.run.devices or 1).steps_per_iteration
+            assert checked_learner(config).steps_per_iteration
 
 
 def test_the_tests_that_the_docs_name_exist():

@@ -1,5 +1,7 @@
 """What learners need of an environment and of their sizes, and the sentences that refuse the rest."""
 
+from collections.abc import Mapping
+
 import jax
 
 from jaxmarl.envs.interface import Spec
@@ -22,9 +24,22 @@ def product_fits(config: object, first: str, second: str) -> None:
 
 
 def shared_out(devices: int, **sizes: int) -> None:
-    for name, size in sizes.items():
-        if size % devices:
-            raise InputError(f"algo.{name}={size} does not divide over {devices} devices. Change it, or devices.")
+    """Refuse the `sizes` that do not divide over the `devices`, and name the nearest that do."""
+    uneven = {name: size for name, size in sizes.items() if size % devices}
+    if uneven:
+        nearest = {name: nearest_multiple(size, devices) for name, size in uneven.items()}
+        verb = "does" if len(uneven) == 1 else "do"
+        cause = f"{spelt(uneven, ' and ')} {verb} not divide over {devices} devices"
+        raise InputError(f"{cause}. Use {spelt(nearest)}, or change devices.")
+
+
+def nearest_multiple(size: int, unit: int) -> int:
+    return max((2 * size + unit) // (2 * unit), 1) * unit
+
+
+def spelt(sizes: Mapping[str, int], separator: str = " ") -> str:
+    """As they are typed on the command line."""
+    return separator.join(f"algo.{name}={size}" for name, size in sizes.items())
 
 
 def has_flat_observations(spec: Spec) -> bool:

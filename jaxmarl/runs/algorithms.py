@@ -17,6 +17,9 @@ class Algorithm(NamedTuple):
     make: Callable[..., Learner]
     sizes: str  # the settings to lower when memory is short
     family: str | None = None  # the algorithm whose recipes it starts from
+    shared_out: tuple[str, ...] = ()  # the sizes of which each device takes an equal part
+    # Where those also depend on each other: (config, spec, devices, the names to keep) -> the nearest that work
+    nearest_sizes: Callable[..., dict[str, int]] = lambda config, spec, devices, keep: {}
     fixed: Mapping[str, Any] = {}  # the settings that its name stands for
     replay_bytes: Callable[[Environment, Any], int] = lambda env, config: 0
     plays_the_task: Callable[[Any], bool] = lambda config: True  # in training, by its own rewards
@@ -39,11 +42,27 @@ class Algorithm(NamedTuple):
 
 
 _PPO = Algorithm(
-    league.Config, league.make, "algo.games, algo.rollout_steps or algo.minibatch", "ppo", follows_curriculum=True
+    league.Config,
+    league.make,
+    "algo.games, algo.rollout_steps or algo.minibatch",
+    "ppo",
+    shared_out=("games", "minibatch"),
+    nearest_sizes=league.Config.nearest_sizes,
+    follows_curriculum=True,
 )
 _REPLAY_SIZES = "algo.buffer_size, algo.batch_size or algo.games"
-_QMIX = Algorithm(qmix.Config, qmix.make, _REPLAY_SIZES, "qmix", replay_bytes=qmix.replay_bytes, trains_one_team=True)
-_MADDPG = Algorithm(maddpg.Config, maddpg.make, _REPLAY_SIZES, "maddpg", replay_bytes=maddpg.replay_bytes)
+_OFF_POLICY = ("games", "batch_size")
+_QMIX = Algorithm(
+    qmix.Config,
+    qmix.make,
+    _REPLAY_SIZES,
+    "qmix",
+    shared_out=_OFF_POLICY,
+    nearest_sizes=qmix.Config.nearest_sizes,
+    replay_bytes=qmix.replay_bytes,
+    trains_one_team=True,
+)
+_MADDPG = Algorithm(maddpg.Config, maddpg.make, _REPLAY_SIZES, "maddpg", _OFF_POLICY, replay_bytes=maddpg.replay_bytes)
 ALGORITHMS = {
     "ppo": _PPO,
     "mappo": _PPO._replace(fixed={"central_critic": True}),
@@ -52,11 +71,18 @@ ALGORITHMS = {
     "iql": _QMIX._replace(fixed={"mixer": "iql"}),
     "maddpg": _MADDPG,
     "ddpg": _MADDPG._replace(fixed={"mode": "independent"}),
-    "reinforce": Algorithm(reinforce.Config, reinforce.make, "algo.batch_size or env.max_steps", counts_episodes=True),
+    "reinforce": Algorithm(
+        reinforce.Config,
+        reinforce.make,
+        "algo.batch_size or env.max_steps",
+        shared_out=("batch_size",),
+        counts_episodes=True,
+    ),
     "alice_bob": Algorithm(
         alice_bob.Config,
         alice_bob.make,
         "algo.batch_size, algo.t_max or algo.memory_size",
+        shared_out=("batch_size",),
         counts_episodes=True,
         plays_the_task=lambda config: config.target_ratio > 0,
     ),
@@ -68,7 +94,9 @@ ALGORITHMS = {
         is_small=True,
         census=population.census,
     ),
-    "random": Algorithm(uniform.Config, uniform.make, "algo.games or algo.rollout_steps", counts_episodes=True),
+    "random": Algorithm(
+        uniform.Config, uniform.make, "algo.games or algo.rollout_steps", shared_out=("games",), counts_episodes=True
+    ),
 }
 
 

@@ -12,13 +12,15 @@ from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.options import InputError, UnknownSettingError, build, lower_case
 from jaxmarl.outside import names_a_class
-from jaxmarl.runs import recipes
+from jaxmarl.runs import fitting, recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
+from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import RunFolder
-from jaxmarl.runs.settings import RunSettings
+from jaxmarl.runs.settings import RunSettings, Size
 
-FIXED_IN_A_RUN = ("seed", "seeds", *SECTIONS)
+FIXED_IN_A_RUN = ("seed", "seeds", "size", *SECTIONS)
+ONE_CPU = Hardware()
 _USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'algo.lr'") | {
     "run": "'resume', to continue it, or 'run_dir'",
     **dict.fromkeys(("width", "levels", "payoff", "allies", "base", "game"), "to give an environment's file as env="),
@@ -26,11 +28,14 @@ _USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'al
 _FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
 
 
-def compose(overrides: Mapping[str, Any]) -> Config:
-    """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`."""
+def compose(overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
+    """Layer the algorithm's file, the environment's, their recipe or a preset, the user's files and `overrides`.
+
+    `hardware` decides the size of the recipe, unless the user has, and how its batches are rounded.
+    """
     given = _given(overrides)
     try:
-        return _layered(dict(given))
+        config = _layered(given | {"size": _size(given, hardware)})
     except UnknownSettingError as error:
         value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
         ours = spellings.advice(error.name, value) if error.name != "steps" else None
@@ -40,6 +45,20 @@ def compose(overrides: Mapping[str, Any]) -> Config:
         if meant := _USUAL_SLIPS.get(message.split("'")[1]):
             raise InputError(f"{message} Did you mean {meant}?") from None
         raise
+    return fitting.fitted(config, hardware, keep=given.get("algo", {}).keys())
+
+
+def _size(given: Mapping[str, Any], hardware: Hardware) -> Size | None:
+    size = _read_size(given)
+    if given.get(PRESET) is not None and size:
+        raise InputError("size chooses among recipes, and a preset replaces them. Leave one of the two out.")
+    if given.get(PRESET) is not None or "format_version" in given:
+        return size
+    return size or hardware.usual_size
+
+
+def _read_size(settings: Mapping[str, Any]) -> Size | None:
+    return build(RunSettings, {"size": settings.get("size")}).size
 
 
 def _may_be_codecraft(given: Mapping[str, Any]) -> bool:
@@ -61,7 +80,7 @@ def _layered(given: dict[str, Any]) -> Config:
     base, changes = registry.resolve(env)
     scenario = registry.scenario(base)
     game = scenario["game"]
-    library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base)
+    library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base, given["size"])
     if reduce(merge, [scenario, changes, given["env"]]).get("solo") is True:
         library = merge(library, {"eval": {"opponents": None, "paired": False}})
     if isinstance(network := given["algo"].get("network"), str) and names_a_class(network):
@@ -89,7 +108,7 @@ def _with_fitting_opponent(config: Config) -> Config:
     return config
 
 
-def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
+def continued(folder: RunFolder, overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
     """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
     saved, given = folder.read_config(), _given(overrides)
     if PRESET in given:
@@ -107,7 +126,7 @@ def continued(folder: RunFolder, overrides: Mapping[str, Any]) -> Config:
         raise InputError(
             "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
         )
-    return replace(after, run=replace(after.run, run_dir=str(folder.path)))
+    return fitting.resumed(replace(after, run=replace(after.run, run_dir=str(folder.path))), hardware)
 
 
 def launch_settings(overrides: Mapping[str, Any], resumed: RunFolder | None) -> RunSettings:
@@ -130,6 +149,11 @@ def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
     """What a run's `saved` settings still say, once another algorithm or environment may have been `typed`."""
     if not all(isinstance(saved.get(section), Mapping) for section in SECTIONS):
         return saved  # cut down by hand
+    if _read_size(typed) not in (None, _read_size(saved)):
+        raise InputError(
+            "A run's config.yaml holds every setting, and leaves size nothing to choose. Give algo= and env= in its "
+            "place, with the settings that you changed."
+        )
     old_algo, old_env, game = name_in(saved, "algo"), name_in(saved, "env"), saved["env"].get("game")
     algo, env = (name_in(typed if "name" in typed.get(section, {}) else saved, section) for section in SECTIONS)
     is_replaced = "name" in typed.get("env", {}) and (is_yaml_path(env) or env != old_env)
@@ -145,7 +169,7 @@ def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
         return handed_over(saved, old_algo, algo)
     del saved["algo"]
     if "env" in saved and algo in ALGORITHMS:
-        saved["algo"] = recipes.tuned(algo, str(game), old_env)["algo"]
+        saved["algo"] = recipes.tuned(algo, str(game), old_env, _read_size(saved))["algo"]
     return saved
 
 

@@ -29,6 +29,7 @@ class Config:
     game: Environment  # with all its sides
     opponent: str | None  # the script that plays the other side in training, if it is not self-play
     run: RunSettings
+    device_count: int = 1  # that this launch uses, over all processes
     notes: tuple[str, ...] = ()  # on what was chosen for the user
 
     @property
@@ -76,13 +77,13 @@ class Config:
     def learner(self, axis_name: str | None = None) -> Learner:
         return self.algorithm.make(self.env, self.algo, axis_name)
 
-    def check_algorithm(self, devices: int) -> None:
+    def check_algorithm(self) -> None:
         if self.game.curriculum and not self.algorithm.follows_curriculum:
             raise InputError(
                 f"{self.algo_name} follows no curriculum. Give env's settings fixed values, or use algo=ppo."
             )
         try:
-            self.algo.check(self.env.spec, devices)
+            self.algo.check(self.env.spec, self.device_count)
         except UnsuitedError as error:
             if self.opponent and self.algorithm.census and self.game.spec.max_steps == 1:
                 raise InputError(

@@ -12,7 +12,9 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
-from jaxmarl.runs.settings import Cluster
+from jaxmarl.runs.fitting import Hardware
+from jaxmarl.runs.limits import usable_cores
+from jaxmarl.runs.settings import MAX_DEVICES, Cluster
 
 AXIS = "data"
 SAME = PartitionSpec()  # on every device
@@ -35,14 +37,25 @@ def start(requested: int | None, peers: Cluster | None = None) -> list[Any]:
 
 
 def available(requested: int | None) -> list[Any]:
-    """`requested` devices in all, or else every accelerator, or else two for each CPU."""
+    """`requested` devices in all, or else every accelerator, or else one for each of a CPU's cores."""
     found = [jax.local_devices(process) for process in range(jax.process_count())]
-    each, fewest, platform = _in_each_process(requested, len(found)), min(map(len, found)), found[0][0].platform
+    each = _in_each_process(requested, len(found))
+    fewest = min(map(len, found))
+    platform = found[0][0].platform
     if each and each > fewest:
         raise InputError(f"devices={requested}, but JAX has {fewest * len(found)} of kind {platform}. Ask for fewer.")
-    return [
-        device for devices in found for device in devices[: each or (_usual_split() if platform == "cpu" else None)]
-    ]
+    if not each and platform == "cpu" and len(found) == 1:
+        each = _usual_split()  # the host program may have split it further
+    return [device for devices in found for device in devices[: each or fewest]]
+
+
+def hardware(devices: list[Any] | None = None) -> Hardware:
+    """That of `devices`. By default, what a run on its own would find here, whether or not JAX is set up for it."""
+    if devices is not None:
+        return Hardware(devices[0].platform != "cpu", len(devices), jax.process_count())
+    if jax.default_backend() == "cpu":
+        return Hardware(devices=_usual_split())
+    return Hardware(is_accelerator=True, devices=jax.device_count())
 
 
 def mesh_of(devices: list[Any]) -> Mesh:
@@ -83,7 +96,7 @@ def _in_each_process(requested: int | None, processes: int) -> int | None:
 
 
 def _usual_split() -> int:
-    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 2)
+    return min(usable_cores(), MAX_DEVICES)
 
 
 def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:

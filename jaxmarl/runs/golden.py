@@ -62,7 +62,7 @@ def _distance(now: np.ndarray, then: np.ndarray) -> float:
 
 def _learner(settings: Config) -> Learner:
     devices.start(1)
-    settings.check_algorithm(1)
+    settings.check_algorithm()
     return settings.learner()
 
 

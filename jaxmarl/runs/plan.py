@@ -6,7 +6,6 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
-import jax
 from jax.sharding import Mesh
 
 from jaxmarl.envs import conformance, registry
@@ -34,7 +33,7 @@ class Plan:
     def of(cls, config: Config) -> "Plan":
         """On the devices that `devices.start` has set up."""
         evaluation, mesh = config.run.eval, _mesh_for(config)
-        learner = checked_learner(config, mesh.size)
+        learner = checked_learner(config)
         memory.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
         opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
         batch = min(evaluation.batch, max(evaluation.episodes, 1))
@@ -55,12 +54,12 @@ class Plan:
     def __str__(self) -> str:
         config, kind = self.config, self.mesh.devices.flat[0].device_kind
         seeds = f"{config.run.seeds} seeds of " if config.run.seeds > 1 else ""
-        task = f"{config.algo_name} on {config.env_name}"
+        task = f"{config.algo_name} on {config.env_name}" + f" (size={config.run.size})" * bool(config.run.size)
         return f"{task} for {seeds}{self.total_steps:,} steps on {self.mesh.size} x {kind}"
 
 
-def checked_learner(config: Config, device_count: int) -> Learner:
-    """The learner, unless the settings cannot work together on that many devices."""
+def checked_learner(config: Config) -> Learner:
+    """The learner, unless the settings cannot work together."""
     settings = config.run
     trackers.check_installed(settings.log)
     if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
@@ -74,7 +73,7 @@ def checked_learner(config: Config, device_count: int) -> Learner:
         raise InputError(
             f"eval.paired swaps the seats, and in {config.env_name} the policy has only one. Leave it out."
         )
-    config.check_algorithm(device_count)
+    config.check_algorithm()
     learner = config.learner(devices.AXIS)
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
         raise InputError(
@@ -113,15 +112,9 @@ def memory_settings(config: Config) -> str:
 
 
 def _mesh_for(config: Config) -> Mesh:
-    found = devices.available(config.run.devices)
     fingerprints = cluster.gather(zlib.crc32(json.dumps(config.as_data()).encode()))
     if (fingerprints != fingerprints[0]).any():
         raise InputError("The processes have different settings. Give each the same command, apart from cluster.rank.")
     if registry.game_of(config.game) not in registry.GAMES:
         conformance.check(config.game)
-    if jax.process_count() == 1 and not config.run.devices and found[0].platform == "cpu":
-        try:
-            config.algo.check(config.env.spec, len(found))
-        except InputError:
-            found = found[:1]  # splitting the CPU was our idea, and must not make the user's batch sizes wrong
-    return devices.mesh_of(found)
+    return devices.mesh_of(devices.available(config.device_count))

@@ -11,28 +11,37 @@ from jaxmarl.envs import registry
 from jaxmarl.files import CONFIGS, merge, names_in, read_yaml
 from jaxmarl.options import InputError, lower_case, unknown
 from jaxmarl.runs.algorithms import family_of, handed_over
+from jaxmarl.runs.settings import Size
 
 GENERAL = "general"  # the recipe for whatever has no other
 PRESET_ALIASES = {"d2o": "distance_to_origin", "d2m": "distance_to_mineral"}
 
 
-def tuned(algo: str, game: str, env: str) -> dict[str, Any]:
-    """All the recipes that apply. One for a task wins over one for its game, and an algorithm's over its family's."""
-    layers = [handed_over(_layer(f"recipe={source}/{task}"), source, algo) for task, source in _found(algo, game, env)]
+def tuned(algo: str, game: str, env: str, size: Size | None) -> dict[str, Any]:
+    """All the recipes that apply. One for a task wins over one for its game, and an algorithm's over its family's.
+
+    A large recipe holds only the scale, and lies on top of the small one.
+    """
+    choices = [("recipe", *each) for each in _small(algo, game, env)]
+    if size == "large":
+        choices += [("large", *each) for each in _found("large", algo, GENERAL, game, env)]
+    layers = [handed_over(_layer(f"{group}={source}/{task}"), source, algo) for group, task, source in choices]
     return reduce(merge, layers, _layer(f"algo={algo}"))
 
 
 def nearest(algo: str, game: str, env: str) -> str | None:
-    """What the last of those recipes is for: `env`, `game` or `GENERAL`. `None` if the algorithm needs none."""
-    return next((task for task, _ in reversed(_found(algo, game, env))), None)
+    """What the last of the small recipes is for: `env`, `game` or `GENERAL`. `None` if the algorithm needs none."""
+    return next((task for task, _ in reversed(_small(algo, game, env))), None)
 
 
-def _found(algo: str, game: str, env: str) -> list[tuple[str, str]]:
-    def recipes_for(*tasks: str) -> list[tuple[str, str]]:
-        pairs = dict.fromkeys(product(tasks, (family_of(algo), algo)))
-        return [(task, source) for task, source in pairs if task in names_in(CONFIGS / "recipe" / source)]
+def _small(algo: str, game: str, env: str) -> list[tuple[str, str]]:
+    return _found("recipe", algo, game, env) or _found("recipe", algo, GENERAL)
 
-    return recipes_for(game, env) or recipes_for(GENERAL)
+
+def _found(group: str, algo: str, *tasks: str) -> list[tuple[str, str]]:
+    """The task and the algorithm of each file in `group` that is for one of `tasks`."""
+    pairs = dict.fromkeys(product(tasks, (family_of(algo), algo)))
+    return [(task, source) for task, source in pairs if task in names_in(CONFIGS / group / source)]
 
 
 def read_preset(name: Any) -> dict[str, Any]:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Positive, Real, Text, options
+from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Positive, Real, Text, lower_case, options
 
 FORMAT_VERSION = 2  # of a run's folder and of everything in it. Format 1 differs only in having no `size`
+MAX_DEVICES = 256
 ALONE = "default"  # stands for the opponent in a game that has one team
 
 Seed = Annotated[Natural, Field(lt=2**32)]
-Devices = Annotated[Count, Field(le=256)]
+Devices = Annotated[Count, Field(le=MAX_DEVICES)]
+Size = Annotated[Literal["small", "large"], BeforeValidator(lower_case)]
 Episodes = Annotated[Natural, Field(le=1_000_000)]
 
 
@@ -96,7 +98,8 @@ class RunSettings:
     seed: Seed = 0  # of every random draw
     seeds: Annotated[Count, Field(le=1024)] = 1  # how many: `seed`, `seed + 1`, and so on
     steps: Annotated[Count, Field(le=10**12)] = 10_000_000  # to train for, for each seed; a step is one team's decision
-    devices: Devices | None = None  # over all processes; `None` is every accelerator, or two CPU devices
+    size: Size | None = None  # the scale of the recipe; by default large on an accelerator. A preset has none
+    devices: Devices | None = None  # over all processes; `None` is every accelerator, or a CPU's cores
     run_dir: Text | None = None
     log: Logging = Logging()
     eval: Evaluation = Evaluation()

@@ -168,7 +168,7 @@ def test_ppo_gives_unlike_teams_networks_of_their_own(name, separates):
 )
 def test_a_pair_that_cannot_work_is_refused_in_one_sentence_that_names_one_that_can(given, instead):
     def learner(command):
-        return checked_learner(compose(dict(argument.split("=") for argument in command.split())), 1)
+        return checked_learner(compose(dict(argument.split("=") for argument in command.split())))
 
     with pytest.raises(InputError, match=f"^[A-Z]((?!\\. ).)+, so use {instead}\\.$"):
         learner(given)
@@ -190,7 +190,7 @@ def test_a_pair_that_cannot_work_is_refused_in_one_sentence_that_names_one_that_
 )
 def test_settings_that_contradict_the_pair_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        checked_learner(compose(settings), 2)
+        checked_learner(compose(settings | {"devices": 2}))
 
 
 def test_a_policy_that_learned_one_side_plays_it_the_same_beside_another():

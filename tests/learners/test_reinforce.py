@@ -194,7 +194,7 @@ def test_observations_are_scaled_unless_asked_not_to_be():
 )
 def test_settings_that_cannot_work_are_refused(algo, env, message):
     with pytest.raises(InputError, match=message):
-        checked_learner(compose({"algo": {"name": "reinforce", **algo}, "env": env}), 1)
+        checked_learner(compose({"algo": {"name": "reinforce", **algo}, "env": env}))
 
 
 def test_a_run_can_stop_at_a_count_of_episodes():

@@ -137,7 +137,7 @@ def test_an_own_network_is_what_learns(algo, settings):
 def test_a_file_may_name_the_class_and_a_recipes_network_gives_way():
     Path("mine.yaml").write_text(f"game: {MEET}\ncells: 1e1\n")
     assert jaxmarl.make("mine.yaml").cells == 10
-    compose({"algo": {"name": "ppo", "module": FLEET}, "env": "arena_tiny"}).check_algorithm(1)
+    compose({"algo": {"name": "ppo", "module": FLEET}, "env": "arena_tiny"}).check_algorithm()
 
 
 @pytest.mark.parametrize(

@@ -223,7 +223,7 @@ def test_a_presets_groups_can_be_switched_and_its_rate_spans_the_run():
 )
 def test_settings_that_cannot_work_together_are_refused_before_compiling(arguments, message):
     with pytest.raises(InputError, match=message):
-        checked_learner(typed("algo=ppo", *arguments.split()), 1)
+        checked_learner(typed("algo=ppo", *arguments.split()))
 
 
 def test_a_users_map_replaces_whatever_its_base_would_draw_or_play_against():

@@ -167,7 +167,7 @@ def test_the_lstm_learns_once_there_is_a_journey_to_read():
 )
 def test_settings_that_cannot_work_are_refused(algo, env, message):
     with pytest.raises(InputError, match=message):
-        checked_learner(compose({"algo": {"name": "alice_bob", **algo}, "env": env}), 1)
+        checked_learner(compose({"algo": {"name": "alice_bob", **algo}, "env": env}))
 
 
 def test_a_game_of_your_own_needs_a_tolerance():

@@ -241,4 +241,4 @@ def test_settings_come_back_as_they_were_saved():
 )
 def test_bad_settings_are_named(algo, message):
     with pytest.raises(InputError, match=message):
-        checked_learner(compose({"algo": {"name": "population", **algo}, "env": "rps"}), 1)
+        checked_learner(compose({"algo": {"name": "population", **algo}, "env": "rps"}))

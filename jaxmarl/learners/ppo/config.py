@@ -1,5 +1,7 @@
 """PPO's settings. Batch sizes are totals over all devices, and a sample is one team's decision."""
 
+import math
+from collections.abc import Collection
 from typing import Annotated
 
 from pydantic import Field
@@ -14,6 +16,7 @@ from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, S
 from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
 _FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "separate_teams")
+_MOST_ROUNDING = 64  # games on each device
 
 
 @options
@@ -70,24 +73,54 @@ class Config(OptimizerConfig, AgentSizes):
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
         self._check_network(spec)
-        sides, kind = (spec.teams, "teams") if requirements.has_flat_observations(spec) else (spec.players, "players")
+        sides, kind = _sides(spec)
         samples = self.games * self.rollout_steps * sides
         rollout = f"algo.games x algo.rollout_steps{f' x {sides} {kind}' * (sides > 1)} = {samples:,} samples"
         if samples > MAX_AT_ONCE:
             raise InputError(f"A rollout of {rollout} is over the limit of {MAX_AT_ONCE:,}. Lower one of the two.")
+        if misfit := self._misfit(spec, devices, samples, rollout):
+            nearest = self.nearest_sizes(spec, devices)
+            changes = {name: size for name, size in nearest.items() if size != getattr(self, name)}
+            fix = f"Use {requirements.spelt(changes)}" if changes else "Lower algo.accumulate"
+            raise InputError(f"{misfit}. {fix}{', or change devices' * (devices > 1)}.")
+
+    def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
+        """The `games` and `minibatch` that work on `devices` and differ least from these. Empty if none are near.
+
+        Those that are named in `keep` stay as they are.
+        """
+        centre = requirements.nearest_multiple(self.games, devices)
+        reach = min(centre // (4 * devices), _MOST_ROUNDING) * devices
+        unit = self.samples_per_row(spec) * devices
+        options = []
+        for games in range(centre - reach, centre + reach + 1, devices):
+            samples = games * self.rollout_steps * _sides(spec)[0]
+            rows, rest = divmod(samples, unit * math.lcm(*self.accumulations))
+            if not rest and samples <= MAX_AT_ONCE:
+                options += [{"games": games, "minibatch": unit * each} for each in _divisors(rows)]
+
+        def is_allowed(sizes: dict[str, int]) -> bool:
+            return all(sizes[name] == getattr(self, name) for name in sizes if name in keep)
+
+        def distance(sizes: dict[str, int]) -> float:
+            change = {name: abs(math.log(size / getattr(self, name))) for name, size in sizes.items()}
+            return 10 * change["games"] + change["minibatch"]  # the games also fix the length of an iteration
+
+        return min(filter(is_allowed, options), key=distance, default={})
+
+    def _misfit(self, spec: Spec, devices: int, samples: int, rollout: str) -> str | None:
+        """Why the sizes do not go together, if they do not."""
+        for name in ("games", "minibatch"):
+            if getattr(self, name) % devices:
+                return f"algo.{name}={getattr(self, name)} does not divide over {devices} devices"
         for size in (self.minibatch * accumulate for accumulate in self.accumulations):
             if samples % size:
-                raise InputError(
-                    f"A rollout of {rollout} does not divide into updates of algo.minibatch x algo.accumulate = "
-                    f"{size:,}. Make that product a divisor of {samples:,}."
-                )
-        requirements.shared_out(devices, games=self.games, minibatch=self.minibatch)
+                updates = f"updates of algo.minibatch x algo.accumulate = {size:,}"
+                return f"A rollout of {rollout} does not divide into {updates}"
         if self.minibatch % (unit := self.samples_per_row(spec) * devices):
             whole = "a game's whole rollout" if self.recurrent else "both teams of a game"
-            raise InputError(
-                f"Each device's share of a minibatch keeps {whole} together. Make algo.minibatch={self.minibatch} a "
-                f"multiple of {unit}."
-            )
+            return f"Each device's share of a minibatch keeps {whole} together, so it must be a multiple of {unit}"
+        return None
 
     def _check_network(self, spec: Spec) -> None:
         if not spec.continuous and self.initial_std != Config.initial_std:
@@ -103,3 +136,13 @@ class Config(OptimizerConfig, AgentSizes):
             raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
         elif self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")
+
+
+def _sides(spec: Spec) -> tuple[int, str]:
+    """How many samples a step of one game gives, and whose they are."""
+    return (spec.teams, "teams") if requirements.has_flat_observations(spec) else (spec.players, "players")
+
+
+def _divisors(number: int) -> list[int]:
+    low = [each for each in range(1, math.isqrt(number) + 1) if number % each == 0]
+    return low + [number // each for each in low]

@@ -1,5 +1,6 @@
 """The settings of QMIX, VDN and IQL. Sizes are totals over all devices."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -70,6 +71,12 @@ class Config(OptimizerConfig, AgentSizes):
     @property
     def episodes_per_game(self) -> int:
         return -(-self.buffer_size // self.games)
+
+    def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
+        """The buffer must go on holding a batch, once that is rounded up to one episode for each of `devices`."""
+        if "buffer_size" in keep or "batch_size" in keep:
+            return {}
+        return {"buffer_size": max(self.buffer_size, requirements.nearest_multiple(self.batch_size, devices))}
 
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless this can learn the environment, on `devices`."""

@@ -1,0 +1,2 @@
+# @package _global_
+defaults: [/large/reinforce/general@_global_, _self_]

@@ -1,0 +1,3 @@
+# @package _global_
+steps: 1e7
+algo: {updates: 32, buffer_size: 2_000_000}

@@ -1,0 +1,3 @@
+# @package _global_
+steps: 1e8
+eval: {every: 2e7}

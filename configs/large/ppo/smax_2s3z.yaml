@@ -1,0 +1,3 @@
+# @package _global_
+steps: 2e7
+eval: {every: 1e7}

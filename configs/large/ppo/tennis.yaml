@@ -1,0 +1,2 @@
+# @package _global_
+steps: 4e7
