@@ -13,7 +13,8 @@ GROUPS = Path("/sys/fs/cgroup")
 def usable_cores() -> int:
     """Those that this process may run on, or fewer if a quota rations their time."""
     quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
-    return min([len(os.sched_getaffinity(0)), *(math.ceil(quota / period) for quota, period in quotas)])
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1  # as on macOS
+    return min([allowed, *(math.ceil(quota / period) for quota, period in quotas)])
 
 
 def installed_memory() -> int:

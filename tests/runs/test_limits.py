@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from jaxmarl.runs import limits
+from jaxmarl import InputError
+from jaxmarl.runs import limits, memory
 
 V2_JOB = "system.slice/slurmstepd.scope/job_7"
 V2 = f"0::/{V2_JOB}/step_0/user/task_0"
@@ -67,6 +69,40 @@ def test_the_tightest_group_above_the_process_limits_its_memory(host, membership
     assert limits.usable_memory() == gigabytes * 10**9
 
 
+def test_a_system_without_affinity_has_all_its_cores(host, monkeypatch):
+    monkeypatch.delattr(os, "sched_getaffinity")
+    assert limits.usable_cores() == os.cpu_count()
+
+
 def test_without_control_groups_the_whole_host_is_usable(host):
     assert limits.usable_cores() == 64
     assert limits.usable_memory() == 512 * 10**9
+
+
+def mesh_of_one(platform, **stats):
+    return SimpleNamespace(local_devices=[SimpleNamespace(platform=platform, memory_stats=lambda: stats)])
+
+
+def test_a_program_over_the_jobs_limit_is_refused(host):
+    host(V2, {f"{V2_JOB}/memory.max": 8 * 10**9})
+    memory.check_room(8 * 10**9, mesh_of_one("cpu"), "algo.games")
+    with pytest.raises(InputError, match=r"job or container has 8.0 GB. Lower algo.games, or give it more memory"):
+        memory.check_room(9 * 10**9, mesh_of_one("cpu"), "algo.games")
+
+
+@pytest.mark.parametrize(
+    ("variables", "share", "needed", "ending"),
+    [
+        ({}, 0.75, 70, "takes 63.8 GB. Lower algo.games, or set XLA_PYTHON_CLIENT_MEM_FRACTION=0.95."),
+        ({}, 0.75, 84, "takes 63.8 GB (XLA_PYTHON_CLIENT_MEM_FRACTION=0.75). Lower algo.games."),
+        ({"XLA_PYTHON_CLIENT_MEM_FRACTION": ".4"}, 0.4, 70, "or set XLA_PYTHON_CLIENT_MEM_FRACTION=0.95."),
+        ({"XLA_CLIENT_MEM_FRACTION": ".4"}, 0.4, 70, "or set XLA_CLIENT_MEM_FRACTION=0.95."),
+    ],
+)
+def test_a_gpu_is_given_its_true_size_and_the_share_that_jax_takes(monkeypatch, variables, share, needed, ending):
+    monkeypatch.setattr(os, "environ", variables)
+    mesh = mesh_of_one("gpu", bytes_limit=round(85e9 * share))
+    memory.check_room(30 * 10**9, mesh, "algo.games")
+    with pytest.raises(InputError, match=r"the GPU has 85\.0 GB") as refusal:
+        memory.check_room(needed * 10**9, mesh, "algo.games")
+    assert str(refusal.value).endswith(ending)
