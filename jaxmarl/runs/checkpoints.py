@@ -38,21 +38,30 @@ class DamagedError(InputError):
     """A checkpoint's files are not as they were written."""
 
 
+class _Checkpointer(ocp.Checkpointer):
+    async def create_temporary_path(self, temporary_path: Any) -> None:
+        await super().create_temporary_path(temporary_path)
+        # Orbax's followers would look for this until the leader makes it, and NFS would remember the first miss.
+        Path(temporary_path.get(), "array_metadatas").mkdir(exist_ok=True)
+
+
 def steps_in(folder: Path) -> list[int]:
     return sorted(int(path.name) for path in folder.glob("*") if path.name.isdecimal())
 
 
 def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinned: bool) -> None:
     """Write each of `trees`, and the plain data `progress`. Every process of the run must call this."""
-    draft = path.with_name(path.name + DRAFT).resolve()
+    # Not `resolve`, which looks the draft up before the leader has made it: NFS would remember the miss for a minute.
+    draft = path.with_name(path.name + DRAFT).absolute()
     try:
         if cluster.is_leader():
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir(parents=True)
         cluster.wait_for_all()
+        draft = draft.resolve()
         if not draft.is_dir():
             raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
-        with _without_late_tracebacks(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with _without_late_tracebacks(), _Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             for name, tree in trees.items():
                 if jax.tree.leaves(tree):
                     checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
@@ -66,6 +75,8 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
         raise
     except Exception as error:  # Orbax raises plain `Exception`s too
         shutil.rmtree(draft, ignore_errors=True)
+        if cluster.is_failed_exchange(error):
+            raise
         raise RunError(
             f"Cannot write the checkpoint {path}: {_gist(error)}. The earlier ones are whole. "
             "Once there is room and permission, continue with resume=."
@@ -139,6 +150,8 @@ def restore(path: Path, name: str, layout: Any) -> Any:
             found = named(checkpointer.restore(folder, args=ocp.args.StandardRestore(target)))
             return jax.tree.unflatten(jax.tree.structure(layout), [found[each] for each in wanted])
     except Exception as error:
+        if cluster.is_failed_exchange(error):
+            raise
         raise InputError(
             f"The checkpoint {path} does not fit these settings: {_gist(error)}. Keep the network, the actions and "
             "the observations as they were in training."

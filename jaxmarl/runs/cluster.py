@@ -1,6 +1,7 @@
 """Several processes as one run, on `jax.distributed`. Process 0, the leader, alone logs and manages the folder."""
 
 import contextlib
+import json
 import os
 import re
 import socket
@@ -11,11 +12,17 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax._src import distributed
 from jax.experimental import multihost_utils
 
 from jaxmarl.options import InputError
+from jaxmarl.runs import gpus
 from jaxmarl.runs.command_line import RunError, say
 from jaxmarl.runs.settings import Cluster
+
+# In XLA's errors: who carries an exchange between devices or processes, and how each says that the other end has gone.
+CARRIERS = re.compile(r"NCCL|\bnccl[A-Z]|\bGloo |gloo/transport|[Cc]oordination ?[Ss]ervice|Barrier (failed|timed out)")
+LOST = re.compile(r"(?i)remote process exited|(closed|reset) by (remote )?peer|broken pipe|timed out|heartbeat")
 
 
 def resolve(cluster: Cluster, environment: Mapping[str, str] = os.environ) -> Cluster | None:
@@ -33,23 +40,17 @@ def resolve(cluster: Cluster, environment: Mapping[str, str] = os.environ) -> Cl
 
 
 def join(cluster: Cluster) -> None:
-    """Wait for the other processes of a resolved `cluster`. This must come before JAX's first computation."""
+    """Wait for the other processes of a resolved `cluster`, and agree with them on whose GPU is whose.
+
+    This must come before JAX's first computation.
+    """
     listen_at = str(cluster.bind or cluster.coordinator)
     if cluster.rank == 0:
         _check_free(listen_at)
     jax.config.update("jax_enable_preemption_service", False)  # it would take SIGTERM from the runner
     say(f"Process {cluster.rank} of {cluster.processes} is waiting for the others at {cluster.coordinator}")
     # In a thread, because JAX's own wait takes no signals, and aborts when its time is up.
-    joining = ThreadPoolExecutor(1).submit(
-        jax.distributed.initialize,
-        coordinator_address=cluster.coordinator,
-        coordinator_bind_address=listen_at,
-        num_processes=cluster.processes,
-        process_id=cluster.rank,
-        cluster_detection_method="deactivate",
-        initialization_timeout=cluster.start_seconds + 10,
-        heartbeat_timeout_seconds=cluster.silence_seconds,
-    )
+    joining = ThreadPoolExecutor(1).submit(_meet, cluster, listen_at)
     try:
         joining.result(cluster.start_seconds)
     except TimeoutError:
@@ -76,15 +77,56 @@ def wait_for_all() -> None:
     gather(0)
 
 
+def is_failed_exchange(error: Exception) -> bool:
+    from_xla = isinstance(error, (ValueError, jax.errors.JaxRuntimeError)) and not isinstance(error, InputError)
+    return from_xla and bool(CARRIERS.search(str(error)))
+
+
 @contextlib.contextmanager
 def watching_peers(advice: str) -> Iterator[None]:
-    """Turn the failure of an exchange with another process into one sentence."""
+    """Turn the failure of an exchange into one sentence, with its cause. `advice` is for when a process has gone."""
     try:
         yield
-    except (ValueError, jax.errors.JaxRuntimeError) as error:
-        if isinstance(error, InputError) or not re.search(r"(?i)gloo|nccl|coordination|barrier", str(error)):
+    except Exception as error:
+        if not is_failed_exchange(error):
             raise
-        raise RunError(f"Lost contact with another process of this run. {advice}") from None
+        cause = " ".join(str(error).split()).rstrip(".")
+        is_alone = jax.process_count() == 1
+        if "nccl" in cause.lower() and (is_alone or not LOST.search(cause)):
+            way_round = ", or use one GPU with devices=1" if is_alone else ""
+            raise RunError(
+                f"The GPUs could not exchange data: {cause}. For NCCL's own account set NCCL_DEBUG=WARN{way_round}."
+            ) from None
+        if is_alone:
+            raise
+        raise RunError(f"Lost contact with another process of this run: {cause}. {advice}") from None
+
+
+def _meet(cluster: Cluster, listen_at: str) -> None:
+    jax.distributed.initialize(
+        coordinator_address=cluster.coordinator,
+        coordinator_bind_address=listen_at,
+        num_processes=cluster.processes,
+        process_id=cluster.rank,
+        cluster_detection_method="deactivate",
+        initialization_timeout=cluster.start_seconds + 10,
+        heartbeat_timeout_seconds=cluster.silence_seconds,
+    )
+    numbers = gpus.visible()
+    seen = _tell_each_other(list(numbers), cluster)
+    if any(seen):
+        gpus.keep_to([numbers[gpu] for gpu in gpus.shared_out(seen)[cluster.rank or 0]])
+
+
+def _tell_each_other(mine: list[str], cluster: Cluster) -> list[list[str]]:
+    """Through the coordinator's store, as Orbax does: `gather` would start the devices."""
+    store: Any = distributed.global_state.client
+    milliseconds = 1000 * (cluster.start_seconds + 10)
+    store.key_value_set(f"jaxmarl/gpus/{cluster.rank}", json.dumps(mine))
+    keys = [f"jaxmarl/gpus/{rank}" for rank in range(cluster.processes or 0)]
+    told = [json.loads(store.blocking_key_value_get(key, milliseconds)) for key in keys]
+    store.wait_at_barrier("jaxmarl/gpus", milliseconds)  # the store goes with process 0, which may now refuse the run
+    return told
 
 
 def _from_slurm(environment: Mapping[str, str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Two real processes, on loopback."""
 
 import socket
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -23,10 +24,16 @@ from helpers import (
 )
 
 from jaxmarl import InputError
-from jaxmarl.runs import cluster
+from jaxmarl.runs import checkpoints, cluster
+from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.settings import Cluster
 
 SLURM = {"SLURM_JOB_ID": "123456", "SLURM_NTASKS": "4", "SLURM_PROCID": "3"}
+
+NCCL = "INTERNAL: NCCL operation ncclGroupEnd() failed: {}. Last NCCL warning(error) log entry (may be unrelated) '{}'."
+NO_MEMORY = NCCL.format("unhandled cuda error", "Cuda failure 2 'out of memory'")
+PEER_GONE = NCCL.format("remote process exited or there was a network error", "")
+GLOO_PEER_GONE = "UNKNOWN: Gloo all-reduce failed: [gloo/transport/tcp/pair.cc:547] Connection closed by peer"
 
 
 def free_address():
@@ -58,8 +65,9 @@ def test_when_a_peer_dies_the_other_fails_and_the_run_resumes(toy, victim):
     wait_until(lambda: saved_steps("a"), pair[0])
     pair[victim].kill()
     pair[victim].communicate()
-    pair[1 - victim].communicate(timeout=60)
+    _, errors = pair[1 - victim].communicate(timeout=60)
     assert pair[1 - victim].returncode != 0
+    assert victim == 0 or "Error: Lost contact with another process of this run: " in errors
 
     steps = f"steps={saved_steps('a')[-1] + 6000}"
     for process in start_pair("resume=a", steps):
@@ -128,3 +136,40 @@ def test_a_port_in_use_is_named():
         taken = Cluster(coordinator=f"127.0.0.1:{server.getsockname()[1]}", processes=2, rank=0)
         with pytest.raises(InputError, match="Address already in use"):
             cluster.join(taken)
+
+
+@pytest.mark.parametrize(
+    ("processes", "cause", "beginning", "advice"),
+    [
+        (1, NO_MEMORY, "The GPUs could not exchange data", "devices=1"),
+        (1, PEER_GONE, "The GPUs could not exchange data", "devices=1"),
+        (2, NO_MEMORY, "The GPUs could not exchange data", "NCCL_DEBUG=WARN"),
+        (2, PEER_GONE, "Lost contact", "Resume"),
+        (2, GLOO_PEER_GONE, "Lost contact", "Resume"),
+    ],
+)
+def test_a_failed_exchange_keeps_its_cause(monkeypatch, processes, cause, beginning, advice):
+    monkeypatch.setattr(jax, "process_count", lambda: processes)
+    with pytest.raises(RunError, match=rf"^{beginning}.*{advice}\.$") as failure, cluster.watching_peers("Resume."):
+        raise jax.errors.JaxRuntimeError(cause)
+    assert cause.rstrip(".") in str(failure.value)
+
+
+@pytest.mark.parametrize("text", ["optimization_barrier has no such rule", "Cannot open runs/nccl-test"])
+def test_another_error_is_not_taken_for_a_lost_process(monkeypatch, text):
+    monkeypatch.setattr(jax, "process_count", lambda: 2)
+    with pytest.raises(ValueError, match=text), cluster.watching_peers("Resume."):
+        raise ValueError(text)
+
+
+def test_a_failed_exchange_is_not_blamed_on_the_disk_or_the_settings(monkeypatch):
+    def fail(*_, **__):
+        raise jax.errors.JaxRuntimeError(NO_MEMORY)
+
+    for method in ("save", "metadata"):
+        monkeypatch.setattr(checkpoints.ocp.Checkpointer, method, fail)
+    tree = {"weights": np.zeros(2)}
+    with pytest.raises(RunError, match="could not exchange data"), cluster.watching_peers("Resume."):
+        checkpoints.save(Path("8"), {"shared": tree}, {}, pinned=False)
+    with pytest.raises(RunError, match="could not exchange data"), cluster.watching_peers("Resume."):
+        checkpoints.restore(Path("8"), "shared", tree)
