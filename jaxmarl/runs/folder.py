@@ -1,7 +1,6 @@
 """A run's folder: config.yaml, metrics.jsonl, summary.json and checkpoints/. One process at a time may write in it."""
 
 import contextlib
-import fcntl
 import itertools
 import json
 import math
@@ -10,13 +9,14 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from jaxmarl.files import read_yaml, to_yaml, user_path
 from jaxmarl.options import InputError
+from jaxmarl.runs.locks import Lock, is_lock_file
 from jaxmarl.runs.writing import DRAFT, write_through, write_whole
 
-CONFIG, METRICS, SUMMARY, LOCK = "config.yaml", "metrics.jsonl", "summary.json", ".lock"
+CONFIG, METRICS, SUMMARY = "config.yaml", "metrics.jsonl", "summary.json"
 POSITIONS, GAMES = RECORDS = "positions.jsonl", "games.jsonl"  # which some learners write on request
 REPLAY = "replay.html"
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
@@ -51,7 +51,7 @@ class RunFolder:
     def __init__(self, path: str | Path):
         self.path = user_path(path)
         self.checkpoints = self.path / "checkpoints"
-        self._lock: IO[str] | None = None
+        self._lock: Lock | None = None
 
     def claim(self, config: Mapping[str, Any] | None) -> bool:
         """Lock the folder and write `config`, if it is new, empty, or holds only these very settings."""
@@ -73,11 +73,20 @@ class RunFolder:
 
     def unlock(self) -> None:
         if self._lock:
-            self._lock.close()
+            self._lock.release()
             self._lock = None
+
+    def check_lock(self) -> None:
+        """Before a write: refuse it, if the folder has gone to another process."""
+        if self._lock and not self._lock.is_held():
+            raise InputError(
+                f"{self.path} was removed, or taken over by another process while this one stood still. "
+                "If no other is training there, continue with resume=."
+            )
 
     def give_up(self) -> None:
         """Free a folder in which nothing was trained, for a run with other settings."""
+        self.check_lock()
         for tracker in ("tensorboard", "wandb"):
             shutil.rmtree(self.path / tracker, ignore_errors=True)
         (self.path / CONFIG).unlink(missing_ok=True)
@@ -122,6 +131,7 @@ class RunFolder:
 
         Records are written before their step's checkpoint, so they are dropped only after `step`.
         """
+        self.check_lock()
         for name in (SUMMARY, REPLAY):
             (self.path / name).unlink(missing_ok=True)
         for path in (self.path / name for name in RECORDS if (self.path / name).exists()):
@@ -143,23 +153,20 @@ class RunFolder:
     def _is_unused(self, config: Mapping[str, Any] | None) -> bool:
         if not self.path.is_dir():
             return not self.path.exists()
-        names = {path.name for path in self.path.iterdir()} - {LOCK, CONFIG + DRAFT}
+        names = {path.name for path in self.path.iterdir() if not is_lock_file(path.name)} - {CONFIG + DRAFT}
         if config and names == {CONFIG}:
             return (self.path / CONFIG).read_bytes() == to_yaml(config).encode()
         return not names
 
     def _try_lock(self) -> bool:
-        # The system lets go of this lock however the process ends.
-        self._lock = (self.path / LOCK).open("a")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.unlock()
+        lock = Lock(self.path)
+        self._lock = lock if lock.acquire() else None
         return self._lock is not None
 
     @contextlib.contextmanager
     def _writing(self) -> Iterator[None]:
         try:
+            self.check_lock()
             yield
         except OSError as error:
             advice = (
