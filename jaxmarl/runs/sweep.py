@@ -7,32 +7,24 @@ job that is requeued, or a whole sweep that is resumed, goes on from where it wa
 import itertools
 import json
 import math
-import os
 import re
-import shutil
-import subprocess
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import hydra
-from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
-from omegaconf.errors import OmegaConfBaseException
 
-from jaxmarl.files import CONFIGS
 from jaxmarl.options import InputError
-from jaxmarl.outside import blamed
 from jaxmarl.runs import display
-from jaxmarl.runs.command_line import RunError, parse, read_override, split
+from jaxmarl.runs.command_line import parse, read_override, split
 from jaxmarl.runs.composing import compose, continued
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
+from jaxmarl.runs.launchers import check_launcher
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, Cluster
-from jaxmarl.runs.signals import stop_requests
 
 MAX_RUNS = 1000
 UNFINISHED = "unfinished"
@@ -53,23 +45,6 @@ def expand(arguments: Sequence[str], text_keys: Collection[str]) -> list[tuple[d
         )
         for run in runs
     ]
-
-
-def check_launcher(arguments: Sequence[str]) -> None:
-    for argument in arguments:
-        if not re.match(r"\+*hydra[./]launcher[.=]", argument):
-            raise InputError(f"Of Hydra's settings a sweep takes only the launcher's, not '{argument}'. Leave it out.")
-        if argument.endswith("=submitit_slurm") and not (shutil.which("srun") and shutil.which("sbatch")):
-            raise InputError(
-                "This machine has no srun or sbatch. Start the sweep on the cluster, or use submitit_local."
-            )
-    try:
-        with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
-            hydra.compose("sweep", list(arguments), return_hydra_config=True)
-    except (HydraException, OmegaConfBaseException) as error:
-        lacks_plugin = "submitit" in str(error) and "Could not find" in str(error)
-        advice = "For SLURM, run: pip install hydra-submitit-launcher" if lacks_plugin else "Check its name and value."
-        raise InputError(f"Bad launcher setting: {str(error).splitlines()[0].rstrip('.')}. {advice}") from None
 
 
 @dataclass(frozen=True)
@@ -109,16 +84,7 @@ class Sweep:
     def launch(self, launcher_arguments: Sequence[str], arguments: Sequence[str] = ()) -> None:
         """Continue every run with `arguments`, and wait for them all."""
         commands = [[*TRAIN, *arguments, f"resume={path.resolve()}"] for path in self.runs]
-
-        def run_job(choice: Any) -> None:
-            _run(commands[choice.job])
-
-        os.environ["JAXMARL_LAUNCHER_DIR"] = str(self.path.resolve() / "launcher")  # a path needs no quoting here
-        overrides = [f"job=range({len(commands)})", "hydra.mode=MULTIRUN", *launcher_arguments]
-        # Not through `hydra.main`, whose argument parser Python 3.14 refuses.
-        with hydra.initialize_config_dir(str(CONFIGS), version_base=None), blamed("The launcher failed", RunError):
-            launcher: Any = GlobalHydra.instance().hydra
-            launcher.multirun("sweep", run_job, overrides)
+        check_launcher(launcher_arguments).run(commands, self.path / "launcher")
 
     def statuses(self) -> list[str]:
         return [self._summary(path).get("status", UNFINISHED) for path in self.runs]
@@ -147,7 +113,7 @@ class Sweep:
 def _checked(config: Config) -> Config:
     if config.run.cluster != Cluster():
         raise InputError("Each run of a sweep is one process. Leave out the cluster settings.")
-    checked_learner(config, config.run.devices or 1)
+    checked_learner(config)
     return config
 
 
@@ -170,13 +136,3 @@ def _choices(key: str, text: str, is_text: bool) -> list[str]:
 def _name(number: int, count: int, values: Mapping[str, str]) -> str:
     parts = [f"{number:0{len(str(count - 1))}}", *(f"{key.split('.')[-1]}-{text}" for key, text in values.items())]
     return re.sub(r"[^\w.-]+", "-", "_".join(parts))[:80]
-
-
-def _run(command: Sequence[str]) -> None:
-    """Run one job. A failure is its own to report; a request to stop is passed on, and ends the sweep."""
-    with stop_requests() as stop, subprocess.Popen(command) as job:
-        while job.poll() is None and not stop.wait(0.1):
-            pass
-        job.terminate()
-    if stop.is_set():
-        raise KeyboardInterrupt
