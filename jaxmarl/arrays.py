@@ -93,6 +93,27 @@ def merge_axes(tree: T, count: int) -> T:
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[count:]), tree)
 
 
+def pack(tree: Any) -> dict[str, Array]:
+    """The leaves, [rows, ...] each, side by side in one array for each type, [rows, columns]."""
+    parts: dict[str, list[Array]] = {}
+    for leaf in map(jnp.asarray, jax.tree.leaves(tree)):
+        parts.setdefault(str(leaf.dtype), []).append(leaf.reshape(len(leaf), math.prod(leaf.shape[1:])))
+    return {dtype: jnp.concatenate(leaves, axis=1) for dtype, leaves in parts.items()}
+
+
+def unpack(packed: dict[str, Array], like: T) -> T:
+    """Undo `pack`, for a tree with the shapes and types of `like`."""
+    used = dict.fromkeys(packed, 0)
+
+    def next_leaf(leaf: Array) -> Array:
+        dtype = str(leaf.dtype)
+        start = used[dtype]
+        used[dtype] += math.prod(leaf.shape[1:])
+        return packed[dtype][:, start : used[dtype]].reshape(leaf.shape)
+
+    return jax.tree.map(next_leaf, like)
+
+
 def swapped(tree: T) -> T:
     """With the first two axes of every leaf exchanged."""
     return jax.tree.map(lambda leaf: jnp.swapaxes(leaf, 0, 1), tree)

@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jaxmarl.platforms import for_accelerator
+
 T = TypeVar("T")
 
 _WIDE = 32  # numbers in a game's result, from which it is worth a kernel of its own
@@ -43,8 +45,21 @@ def unfused(function: Callable[[Array], Array], values: Array) -> Array:
     Fused with a transposition, whatever computes `values` goes one number at a time. The CPU's compiler fuses across
     `optimization_barrier`, but not across a branch.
     """
+    if for_accelerator():
+        return function(values)
+    return lax.cond(lax.optimization_barrier(True), function, lambda x: jnp.zeros_like(function(x)), values)
 
-    def in_a_branch(values: Array) -> Array:
-        return lax.cond(lax.optimization_barrier(True), function, lambda x: jnp.zeros_like(function(x)), values)
 
-    return lax.platform_dependent(values, cpu=in_a_branch, default=function)
+@jax.custom_batching.custom_vmap
+def largest_in_batch(value: Array) -> Array:
+    """`value`, a flag or a count; but under `vmap` the largest of them all, as one that is not batched.
+
+    It is for a branch or a loop that does no harm where it is not needed. With a batched condition, `vmap` would
+    run every branch, and copy a loop's whole state on every pass.
+    """
+    return value
+
+
+@largest_in_batch.def_vmap
+def _largest_of_many(count: int, batched: Any, values: Array) -> tuple[Array, bool]:
+    return largest_in_batch(values.max(0)), False

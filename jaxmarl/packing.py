@@ -14,8 +14,12 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmarl.arrays import select
+from jaxmarl.batching import largest_in_batch
+from jaxmarl.platforms import for_accelerator
 
 T = TypeVar("T")
+
+ACCELERATOR_CHUNK = 32_768  # rows: enough to fill one, and to outweigh a wait for the host
 
 
 def rows_at(tree: T, rows: Array) -> T:
@@ -36,7 +40,10 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
     """`function(*operands) if needed else otherwise`, which under `vmap` runs only for the games that need it.
 
     A `cond` under `vmap` would run `function` for every game. `function` must not close over traced arrays.
+    An accelerator does run it for every game: among thousands it is never idle, and packing them costs more kernels.
     """
+    if for_accelerator():
+        return select(needed, function(*operands), otherwise)
 
     @jax.custom_batching.custom_vmap
     def one_game(needed: Array, otherwise: T, operands: Any) -> T:
@@ -129,8 +136,9 @@ _map_live.defvjp(_forward, _backward)
 
 
 def chunk_size(rows: int, chunks: int, most: int | None = None) -> int:
-    if jax.default_backend() != "cpu":
-        return -(-rows // 2)  # an accelerator has lanes to spare, and pays instead for each pass of the loop
+    """One in `chunks` of the `rows`, and at `most` so many. An accelerator takes more, since it pays for each pass."""
+    if for_accelerator():
+        return min(-(-rows // 2), ACCELERATOR_CHUNK)
     return min(-(-rows // chunks), most or rows)
 
 
@@ -146,7 +154,7 @@ def fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: in
     padding = jnp.full(len(lists) * -(-lists.shape[1] // size) * size, live.size, jnp.int32)
     order = padding.at[jnp.where(lists, place, padding.size).ravel()].set(jnp.arange(live.size), mode="drop")
     order = order.reshape(-1, size)
-    return lax.fori_loop(0, chunks.sum(), lambda chunk, carry: step(order[chunk], carry), initial)
+    return lax.fori_loop(0, largest_in_batch(chunks.sum()), lambda chunk, carry: step(order[chunk], carry), initial)
 
 
 def put_rows(tree: T, rows: Array, values: T) -> T:

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmarl.arrays import merge_axes, select
+from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, gaussian
 from jaxmarl.learners.interface import as_environment, as_inference
@@ -111,7 +112,7 @@ def play(
     row, _, timestep, _ = jax.eval_shape(decide, time, state, obs, over)
     blank = jax.tree.map(lambda leaf: jnp.zeros((length, *leaf.shape), leaf.dtype), row)
     start = time, obs, over, Played(blank, state, jax.tree.map(jnp.zeros_like, timestep.info))
-    return lax.while_loop(lambda carry: (carry[0] < length) & ~carry[2].all(), advance, start)[3]
+    return lax.while_loop(lambda carry: (carry[0] < length) & largest_in_batch(~carry[2].all()), advance, start)[3]
 
 
 def fill_iteration(

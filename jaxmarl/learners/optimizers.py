@@ -1,6 +1,7 @@
 """Adam, RMSProp and SGD, with the constants of PyTorch and DeepCodeCraft."""
 
 import operator
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import jax
@@ -30,6 +31,7 @@ def init(params: Any, config: OptimizerConfig) -> optax.OptState:
     return _direction(config).init(ravel_pytree(params)[0])
 
 
+@partial(jax.named_call, name="optimizer")  # by which a profile finds the gradient steps
 def apply(
     params: Any,
     state: optax.OptState,

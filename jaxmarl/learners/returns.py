@@ -5,15 +5,28 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxmarl.arrays import padded
+from jaxmarl.platforms import for_accelerator
+
 
 def discounted_sum(values: Array, discount: Array) -> Array:
     """y[t] = values[t] + discount[t] * y[t + 1], with nothing after the last step."""
+    if for_accelerator():
+        return _by_doubling(values, discount)
 
     def back(later: Array, now: tuple[Array, Array]) -> tuple[Array, Array]:
         total = now[0] + now[1] * later
         return total, total
 
     return lax.scan(back, jnp.zeros_like(values[0]), (values, discount), reverse=True)[1]
+
+
+def _by_doubling(values: Array, discount: Array) -> Array:
+    """Each round doubles how far ahead the sums reach: a few kernels, where a scan launches some for every step."""
+    for reach in (2**power for power in range((len(values) - 1).bit_length())):
+        values = values + discount * padded(values[reach:], len(values), axis=0)
+        discount = discount * padded(discount[reach:], len(discount), axis=0)
+    return values
 
 
 def advantages(

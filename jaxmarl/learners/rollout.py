@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxmarl.arrays import select
+from jaxmarl.arrays import pack, select, unpack
+from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners.interface import as_environment, as_inference
 from jaxmarl.learners.metrics import Mean, Metrics
@@ -54,7 +55,7 @@ class Transition(NamedTuple):
 class _Spares(NamedTuple):
     """One unused start for each game, where `fresh`."""
 
-    games: Games
+    games: dict[str, Array]  # packed, since a branch and a loop each copy every array that passes through them
     fresh: Array
 
 
@@ -84,17 +85,18 @@ def collect(
         outcome = timestep.reward, timestep.terminated, timestep.ended
         transition = Transition(games.obs, action, *outcome, notes, review, games.age, games.state, state)
 
+        def with_new_spares() -> _Spares:
+            drawn = _Spares(pack(new_games(env, keys[1], count, actor.initial_carry, params)), jnp.ones(count, bool))
+            return select(is_short, drawn, spares)  # under `vmap`, it may be another batch that is short
+
         # Drawing a map is costly, so starts are drawn for the whole batch, and only when a game has none left.
-        spares = lax.cond(
-            jnp.any(timestep.ended & ~spares.fresh),
-            lambda: _Spares(new_games(env, keys[1], count, actor.initial_carry, params), jnp.ones(count, bool)),
-            lambda: spares,
-        )
-        games = select(timestep.ended, spares.games, after)
+        is_short = jnp.any(timestep.ended & ~spares.fresh)
+        spares = lax.cond(largest_in_batch(is_short), with_new_spares, lambda: spares)
+        games = select(timestep.ended, unpack(spares.games, like=after), after)
         return (games, spares._replace(fresh=spares.fresh & ~timestep.ended)), (transition, metrics)
 
     inputs = (jax.random.split(key, (length, 2 + count)), jnp.arange(length) == length - 1)
-    spares = _Spares(games, jnp.zeros(count, bool))
+    spares = _Spares(pack(games), jnp.zeros(count, bool))
     (games, _), (transitions, metrics) = as_environment(lax.scan)(step, (games, spares), inputs)
     return games, transitions, jax.tree.map(jnp.sum, metrics)
 

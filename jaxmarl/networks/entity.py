@@ -24,11 +24,13 @@ from jaxmarl.networks.layers import Weights
 from jaxmarl.networks.neighbours import Scene
 from jaxmarl.networks.pooling import Pooled, map_and_pool, pool
 from jaxmarl.packing import map_live, rows_at
+from jaxmarl.platforms import for_accelerator
 
 Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
 _ROWS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
+_UNPACKED_ROWS = 2**20  # up to so many, an accelerator embeds absent entities sooner than it would pack the rest
 _TYPICAL_COUNT = 4  # of entities in a list
 _HEADS = ("policy", "value")
 _MIDDLE = ("attention", "attention_norm", "residual", "trunk", "map", "item_attention", "critic")
@@ -121,13 +123,16 @@ class EntityNetwork(nn.Module):
         present = _stack_padded([each["present"] for _, each in lists], axis=0)
         own = merge_axes(agents["allies"]["rows"], 2), live.ravel(), agents["globals"]
         data = units.UnitData(*own, self._scene(lists), scaling, None if keys is None else keys[0])
-        if batch is None:
+        row_norms = partial(norms.each_row, sizes.norm)
+        if batch is not None or (for_accelerator() and present.size <= _UNPACKED_ROWS):
+            items = pool(_embed_together(sizes, lists, weights, scaling, batch or row_norms), present)
+        else:
             items = _embed_packed(sizes, lists, weights, scaling, present)
-            per_unit = partial(units.outputs, sizes, partial(norms.each_row, sizes.norm))
+        if batch is None:
+            per_unit = partial(units.outputs, sizes, row_norms)
             most = max(_ROWS_AT_ONCE // 2, 2 * sizes.agent_width)  # enough to repay reading the weights
             team = map_and_pool(per_unit, (weights["unit"], items.rows), data, live[None], most)
         else:
-            items = pool(_embed_together(sizes, lists, weights, scaling, batch), present)
             every = units.outputs(sizes, batch, (weights["unit"], items.rows), data, jnp.arange(live.size))
             logits, trunk = (pool(each.reshape(1, *live.shape, -1), live[None]) for each in every)
             team = trunk._replace(rows=logits.rows)
@@ -228,14 +233,14 @@ def _embed_packed(
 
 
 def _embed_together(
-    sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], batch: norms.OverBatch
+    sizes: EntitySizes, lists: Named, weights: Weights, scaling: Mapping[str, Any], norm_of: norms.Norms
 ) -> Array:
     """The same, [lists, B, slots, width], with all the rows of a block in one batch."""
     items: dict[int, Array] = {}
     for block in dict(lists):
         own = {index: each for index, (name, each) in enumerate(lists) if name == block}
         both = jax.tree.map(lambda *leaves: jnp.stack(leaves), *own.values())
-        vectors = _embed(sizes, batch(block, both["present"]), weights[block], both["rows"], scaling[block])
+        vectors = _embed(sizes, norm_of(block, both["present"]), weights[block], both["rows"], scaling[block])
         items |= dict(zip(own, vectors, strict=True))
     return _stack_padded([items[index] for index in range(len(lists))], axis=0)
 

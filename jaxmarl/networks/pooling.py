@@ -6,9 +6,15 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
+from jaxmarl.arrays import select
+from jaxmarl.batching import largest_in_batch
 from jaxmarl.packing import chunk_size, fold_chunks, rows_at
+from jaxmarl.platforms import for_accelerator
+
+ONE_PASS_ROWS = 2**18  # the most for which an accelerator keeps room at once
+ONE_PASS_PARTS = (8, 3, 1)  # each chunk holds one in so many of the rows, and is compiled by itself
 
 RowFunction = Callable[[Any, Any, Array], tuple[Array, Array]]
 
@@ -35,7 +41,25 @@ def map_and_pool(function: RowFunction, learned: Any, data: Any, live: Array, mo
 
 @partial(jax.custom_vjp, nondiff_argnums=(0, 1))
 def _map_and_pool(function: RowFunction, size: int, learned: Any, data: Any, live: Array) -> Pooled:
+    """This is for acting. Where a gradient is taken, `_forward` stands in for it."""
+    if for_accelerator() and len(live) == 1 and live.size <= ONE_PASS_ROWS:
+        return _in_one_pass(function, learned, data, live)
     return _forward(function, size, learned, data, live)[0]
+
+
+def _in_one_pass(function: RowFunction, learned: Any, data: Any, live: Array) -> Pooled:
+    """In the smallest of a few chunks that holds all the live rows. Unlike a loop, a branch keeps the host out."""
+    place = jnp.cumsum(live.ravel()) - 1
+    order = jnp.full(live.size, live.size).at[jnp.where(live.ravel(), place, live.size)]
+    rows = order.set(jnp.arange(live.size), mode="drop")
+
+    def of_first(size: int) -> Pooled:
+        kept, pooled = rows_at(function(learned, data, rows[:size]), place.reshape(live.shape))
+        return pool(pooled, live)._replace(rows=select(live, kept, jnp.zeros_like(kept)))
+
+    sizes = sorted({-(-live.size // parts) for parts in ONE_PASS_PARTS})
+    too_small = jnp.sum(place[-1] >= jnp.array(sizes))
+    return lax.switch(largest_in_batch(too_small), [partial(of_first, size) for size in sizes])
 
 
 def _forward(function: RowFunction, size: int, learned: Any, data: Any, live: Array) -> tuple[Pooled, Any]:

@@ -75,7 +75,9 @@ def outputs(
         found.present & live[:, None],
     )
     where = layers.block(weights["position"], places.astype(dtype), norms("position", counted.ravel()))
-    what = learned[1].at[found.kind, sample[:, None], found.slot].get(mode="promise_in_bounds").astype(dtype)
+    # Out of bounds for what is absent or only pads a chunk, or its zero gradients would all be added to a few rows.
+    owner = jnp.where(found.present & (rows < len(data.rows))[:, None], sample[:, None], len(data.overall))
+    what = learned[1].at[found.kind, owner, found.slot].get(mode="fill", fill_value=0).astype(dtype)
     # The same as joining them on the last axis, which a CPU does a number at a time.
     halves = jnp.where(np.array([[True], [False]]), where.reshape(what.shape)[:, :, None], what[:, :, None])
     items = halves.reshape(*found.slot.shape, -1)

@@ -77,23 +77,23 @@ class Evaluator:
             return intervals.over_games(jax.tree.map(lambda *parts: np.concatenate(parts)[:episodes], *batches))
 
         if not self._compiled:
-            self._compile(shared, before_batch)
+            self._compiled = self.compiled_for(shared, before_batch)
+            for program in self._compiled.values():
+                check_memory(program, self._mesh, "eval.batch")
         return {
             name: intervals.over_seeds({seed: result(name, index) for index, seed in enumerate(seeds)})
             for name in self.opponents
         }
 
-    def _compile(self, shared: Any, before_each: Callable[[], None]) -> None:
-        """Tracing takes one core, so each opponent's program is compiled while the next is traced."""
+    def compiled_for(self, shared: Any, before_each: Callable[[], None] = lambda: None) -> dict[str, Any]:
+        """Each opponent's program. Tracing takes one core, so one is compiled while the next is traced."""
         counters, pending = (np.int32(0), np.uint32(0), np.int32(0)), {}
         with ThreadPoolExecutor(1) as compiler:
             for name, opponent in self.opponents.items():
                 before_each()
                 play = on_devices(partial(self._batch, opponent), self._mesh, SAME, SAME)
                 pending[name] = compiler.submit(play.lower(shared, _weights_of(opponent), *counters).compile)
-        self._compiled = {name: each.result() for name, each in pending.items()}
-        for program in self._compiled.values():
-            check_memory(program, self._mesh, "eval.batch")
+        return {name: each.result() for name, each in pending.items()}
 
     def _figures(self, name: str, shared: Any, *counters: Any) -> dict[str, np.ndarray]:
         return jax.device_get(self._compiled[name](shared, _weights_of(self.opponents[name]), *counters))

@@ -32,12 +32,10 @@ class Plan:
     @classmethod
     def of(cls, config: Config) -> "Plan":
         """On the devices that `devices.start` has set up."""
-        evaluation, mesh = config.run.eval, _mesh_for(config)
+        mesh = _mesh_for(config)
         learner = checked_learner(config)
         memory.check_room(replay_bytes(config) // mesh.size, mesh, memory_settings(config))
-        opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
-        batch = min(evaluation.batch, max(evaluation.episodes, 1))
-        evaluator = Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, evaluation.paired)
+        evaluator = evaluator_for(config, learner, mesh)
         iterations = math.ceil(config.run.steps / learner.steps_per_iteration)
         total = config.run.steps if learner.steps_vary else iterations * learner.steps_per_iteration
         return cls(config, mesh, learner, evaluator, total)
@@ -91,6 +89,13 @@ def checked_learner(config: Config) -> Learner:
             f"With these settings {config.algo_name} counts no episodes. Use steps= in place of stop.episodes."
         )
     return learner
+
+
+def evaluator_for(config: Config, learner: Learner, mesh: Mesh) -> Evaluator:
+    settings = config.run.eval
+    opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
+    batch = min(settings.batch, max(settings.episodes, 1))
+    return Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, settings.paired)
 
 
 def stop_metric(config: Config) -> str:

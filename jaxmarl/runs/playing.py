@@ -9,7 +9,9 @@ from jax import Array, lax
 
 from jaxmarl.arrays import select
 from jaxmarl.envs import TimeStep
+from jaxmarl.learners.interface import as_environment
 from jaxmarl.packing import chunk_size, fold_chunks, put_rows, rows_at
+from jaxmarl.platforms import for_accelerator
 
 STRETCH = 32  # steps between regroupings of the games that are still going
 SMALLEST_GROUP = 8  # below this, a step's fixed cost outweighs the saving
@@ -23,7 +25,8 @@ def play_out(step: Callable[[T, Array, Array], tuple[T, TimeStep]], games: T, ke
     `step(games, over, key)` advances any group of `games`, [G, ...], of which those that are `over` do not count.
     """
     count = len(jax.tree.leaves(games)[0])
-    size = min(count, max(chunk_size(count, 4), SMALLEST_GROUP))
+    # A step of an accelerator takes about as long for any number of games, so it plays them as one group.
+    size = count if for_accelerator() else min(count, max(chunk_size(count, 4), SMALLEST_GROUP))
     step = jax.jit(step)  # so that it is traced once
     last = jax.eval_shape(lambda rows: step(rows_at(games, rows), rows < 0, key), jnp.arange(size))[1]
 
@@ -39,7 +42,8 @@ def play_out(step: Callable[[T, Array, Array], tuple[T, TimeStep]], games: T, ke
         def of_group(rows: Array, every: Any) -> Any:
             games, over, figures = rows_at(every, rows)
             group = start, jax.random.fold_in(key, rows[0]), (games, over | (rows == count), figures)
-            *_, played = lax.while_loop(lambda at: (at[0] < start + STRETCH) & ~at[2][1].all(), advance, group)
+            play = as_environment(lax.while_loop)
+            *_, played = play(lambda at: (at[0] < start + STRETCH) & ~at[2][1].all(), advance, group)
             return put_rows(every, rows, played)
 
         return start + STRETCH, fold_chunks(of_group, every, ~every[1], size)

@@ -13,6 +13,7 @@ from jax.sharding import Mesh
 from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
 from jaxmarl.learners.metrics import Metrics
+from jaxmarl.platforms import is_accelerator
 from jaxmarl.runs.devices import SAME, SPLIT, on_devices, placed
 from jaxmarl.runs.memory import check_memory
 
@@ -28,9 +29,12 @@ class Program:
     local: Any
 
     def __init__(
-        self, learner: Learner, mesh: Mesh, seeds: Sequence[int], sizes: str = "the batch sizes", small: bool = False
+        self, learner: Learner, mesh: Mesh, seeds: Sequence[int], small: bool = False, in_turns: bool = False
     ):
+        """On an accelerator the `seeds` run side by side, unless they are to go `in_turns`, which takes less memory."""
         self._learner = learner
+        self._mesh = mesh
+        self.side_by_side = len(seeds) > 1 and is_accelerator(mesh) and not in_turns
         self._step = jax.jit(learner.step)  # so that finding its metrics' shapes does not trace it a second time
         self._seeds = np.array(seeds, np.uint32)
 
@@ -44,8 +48,11 @@ class Program:
         self.compiled = pool.submit(chunk.lower(*self.layout, self._seeds, np.int32(0), np.int32(0)).compile).result()
         self._init = compiling_init.result()
         pool.shutdown()
+
+    def check_memory(self, sizes: str) -> None:
+        """Refuse a program that cannot fit. `sizes` are the settings to blame."""
         for compiled in (self.compiled, self._init):
-            check_memory(compiled, mesh, sizes)
+            check_memory(compiled, self._mesh, sizes)
 
     def start(self) -> None:
         self.shared, self.local = self._init(self._seeds)
@@ -83,7 +90,10 @@ class Program:
 
         shapes = self._step.eval_shape(*of_seed((shared, local), 0), seed_keys(seeds[0])[1], first)[2]
         table = jax.tree.map(lambda value: jnp.zeros((len(seeds), MAX_CHUNK, *value.shape), value.dtype), shapes)
-        return _update_each_seed(lambda one: lax.fori_loop(0, count, iterate, one), (seeds, shared, local, table))[1:]
+        state = seeds, shared, local, table
+        if self.side_by_side:
+            return lax.fori_loop(0, count, jax.vmap(iterate, (None, 0)), state)[1:]
+        return _update_each_seed(lambda one: lax.fori_loop(0, count, iterate, one), state)[1:]
 
 
 def of_seed(tree: T, index: Any) -> T:
@@ -91,7 +101,7 @@ def of_seed(tree: T, index: Any) -> T:
 
 
 def _update_each_seed(update: Callable[[T], T], state: T) -> T:
-    """One seed after another, in place. Under `vmap` each would pay for the most live rows and every branch."""
+    """One seed after another, in place. Under `vmap` a CPU would pay in each for the most live rows of any."""
 
     def update_one(index: Any, state: T) -> T:
         return jax.tree.map(lambda leaf, new: leaf.at[index].set(new), state, update(of_seed(state, index)))

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.envs import Environment, registry
 from jaxmarl.files import merge
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
+from jaxmarl.platforms import is_accelerator
 from jaxmarl.runs import checkpoints, devices, recording, tournament
 from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, Results, Rival, check_opponents
 from jaxmarl.runs.program import of_seed
@@ -21,6 +22,7 @@ from jaxmarl.runs.settings import Devices, Episodes, Evaluation, Seed
 from jaxmarl.runs.tournament import Player
 
 MAX_PLAYERS = 64
+ACCELERATOR_BATCH = 1024  # games of a round robin at once
 EVERY_CHECKPOINT = "checkpoints"
 
 Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
@@ -69,7 +71,8 @@ def evaluate(request: Request) -> tuple[int, Results]:
 def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_: None) -> dict[str, Any]:
     game, players, mesh = _field(request)
     _check_round_robin(game, players)
-    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, Evaluation.batch, played)
+    batch = ACCELERATOR_BATCH if is_accelerator(mesh) else Evaluation.batch
+    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, batch, played)
 
 
 def one_game(request: Request) -> Recording:

@@ -98,8 +98,7 @@ class Run:
                 self._progress.devices = self.plan.mesh.size
         self._display.waiting("compiling, which is quicker once cached")
         with self._progress.timing("compile"):
-            advice = memory_settings(config), config.algorithm.is_small
-            self._program = program = Program(self.plan.learner, self.plan.mesh, self.settings.each_seed, *advice)
+            self._program = program = self._compile()
         if self._saved_step:
             program.shared = checkpoints.restore(path, "shared", program.layout[0])
             program.local = checkpoints.restore(path, "local", program.layout[1])
@@ -114,6 +113,18 @@ class Run:
             self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
         if self._take_census and not self._saved_step:  # so that the strategies' paths begin where they did
             self._write({"step": 0, **over_seeds({seed: each.figures() for seed, each in self._censuses().items()})})
+
+    def _compile(self, in_turns: bool = False) -> Program:
+        plan = self.plan
+        program = Program(plan.learner, plan.mesh, self.settings.each_seed, plan.config.algorithm.is_small, in_turns)
+        try:
+            program.check_memory(memory_settings(plan.config))
+        except InputError:
+            if not program.side_by_side:
+                raise
+            self._display.note("The seeds do not fit in memory side by side, so they will take turns.")
+            return self._compile(in_turns=True)
+        return program
 
     def _loop(self) -> str:
         """Returns how the run ended."""
@@ -175,8 +186,8 @@ class Run:
             self._display.note(describe_solving(self._solving()))
         progress.previous_step = steps
         self._display.trained(self._program.steps, self._speed())
-        # With several seeds, a chunk copies each one's replay in and out, and must be long enough to be worth that.
-        seconds = CHUNK_SECONDS * min(settings.seeds, 5)
+        # Where seeds take turns, a chunk copies each one's replay in and out, and must be long enough to be worth that.
+        seconds = CHUNK_SECONDS * (1 if self._program.side_by_side else min(settings.seeds, 5))
         return min(math.ceil(count * seconds / (progress.seconds["train"] - before)), MAX_CHUNK)
 
     def _check_finite(self, chunk: list[Metrics], ends: list[int]) -> None:

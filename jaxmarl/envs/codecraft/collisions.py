@@ -10,6 +10,7 @@ from jaxmarl.envs.codecraft.bodies import Body
 from jaxmarl.envs.codecraft.geometry import contact_time, squared_distances
 from jaxmarl.envs.codecraft.state import Bounds, Drones
 from jaxmarl.packing import rarely
+from jaxmarl.platforms import for_accelerator
 
 PUSH = 8.0  # divided by a drone's weight, and added to an elastic bounce
 USUAL_FLEET = 8
@@ -29,9 +30,12 @@ class _Motion(NamedTuple):
 def travel(drones: Drones, body: Body, bounds: Bounds) -> Drones:
     start = _Motion(*(getattr(drones, name).ravel() for name in _Motion._fields))
     alive, radius, weight = drones.alive.ravel(), body.radius.ravel(), body.weight.ravel()
-    straight = start._replace(x=start.x + start.vx, y=start.y + start.vy)
-    eventful = _may_touch(drones, body) | ~bounds.contains(straight.x, straight.y).all()
-    motion = rarely(eventful, _bounce_through, straight, start, alive, radius, weight, bounds, chunks=16)
+    if for_accelerator():  # where the first pass of the loop, for every game, is cheaper than asking which need it
+        motion = _bounce_through(start, alive, radius, weight, bounds)
+    else:
+        straight = start._replace(x=start.x + start.vx, y=start.y + start.vy)
+        eventful = _may_touch(drones, body) | ~bounds.contains(straight.x, straight.y).all()
+        motion = rarely(eventful, _bounce_through, straight, start, alive, radius, weight, bounds, chunks=16)
     return drones._replace(**{name: row.reshape(2, -1) for name, row in motion._asdict().items()})
 
 

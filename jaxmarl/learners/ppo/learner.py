@@ -10,6 +10,7 @@ import optax
 from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
+from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners import entities, returns, rewards, rollout
 from jaxmarl.learners.distributions import distribution
@@ -160,7 +161,7 @@ class PPO:
     def _successor_value(self, shared: Shared, carry: Any, timestep: TimeStep, is_last: Array) -> Array:
         """Computed only on the steps where the next row of the rollout will not hold it."""
         return lax.cond(
-            is_last | timestep.truncated.any(),
+            largest_in_batch(is_last | timestep.truncated.any()),
             lambda: self.model.step(shared.statistics, shared.params, carry, timestep.obs)[2],
             lambda: jnp.zeros(timestep.reward.shape),
         )

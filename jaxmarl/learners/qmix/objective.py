@@ -11,14 +11,17 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxmarl.arrays import merge_axes, select
+from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, returns
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.replay import Episodes
 from jaxmarl.packing import scan_first
+from jaxmarl.platforms import for_accelerator
 from jaxmarl.schedules import value_at
 
 NO_ACTION = -1
+ACCELERATOR_BLOCKS = 8  # that it takes as one, since each pass launches every kernel again
 
 
 class Model(NamedTuple):
@@ -86,11 +89,12 @@ def next_values(online: Array, target: Array, mask: Array, double_q: bool = True
 def _unroll(params: Any, target_params: Any, model: Model, episodes: Episodes, config: Config) -> tuple[Array, Array]:
     """The online value of each step's actions, and the target value of its successor, [T, B, 1 or P] each."""
     count, limit = episodes.reward.shape
-    size = min(model.block, limit + 1)
+    size = min(model.block * (ACCELERATOR_BLOCKS if for_accelerator() else 1), limit + 1)
     times = jnp.arange(-(-(limit + 1) // size) * size).reshape(-1, size)
     carries = model.initial_carry(count), model.initial_carry(count)
     block = partial(_block, model, config.double_q)
-    both = scan_first(block, params, (target_params, episodes), carries, times, episodes.length.max() // size + 1)
+    blocks = largest_in_batch(episodes.length.max()) // size + 1
+    both = scan_first(block, params, (target_params, episodes), carries, times, blocks)
     value, best = merge_axes(both, 2)
     return value[:limit], best[1 : limit + 1]
 

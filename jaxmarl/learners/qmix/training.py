@@ -16,6 +16,7 @@ from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.objective import Model, loss
 from jaxmarl.learners.replay import Episodes
 from jaxmarl.packing import rows_at
+from jaxmarl.platforms import for_accelerator
 
 CPU_GROUP = 16  # episodes
 
@@ -90,6 +91,6 @@ def gradient(
 
 
 def _group_size(episodes: int) -> int:
-    if jax.default_backend() != "cpu":
+    if for_accelerator():
         return episodes  # an accelerator has lanes to spare
     return min((size for size in range(CPU_GROUP, episodes) if episodes % size == 0), default=episodes)

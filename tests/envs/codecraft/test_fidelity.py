@@ -9,6 +9,8 @@ import pytest
 import recordings
 from helpers import DATA, ROOT, run
 
+from jaxmarl.platforms import shaped_for
+
 RECORDINGS = sorted((DATA / "codecraft").glob("[0-9]*.json"))
 
 
@@ -17,8 +19,10 @@ def test_all_the_recordings_are_here():
 
 
 @pytest.mark.parametrize("path", RECORDINGS, ids=lambda path: path.stem)
-def test_a_recording_replays_within_the_tight_tolerances(path):
-    verdict = fidelity.judge(recordings.load(path))
+@pytest.mark.parametrize("platform", ["cpu", "gpu"])
+def test_a_recording_replays_within_the_tight_tolerances(path, platform):
+    with shaped_for(platform):
+        verdict = fidelity.judge(recordings.load(path))
     assert verdict.grade == "tight", verdict.detail
 
 
