@@ -39,7 +39,7 @@ def main(arguments: Sequence[str]) -> None:
     if "run" in given:
         settings = config.check(RunFolder(str(given["run"])).read_config())
     else:
-        plan.checked_learner(settings := composing.compose(given, devices.hardware()))
+        plan.checked_learner(settings := composing.compose(given, devices.hardware_here()))
     notes = "".join(f"# {' '.join(note.split())}\n" for note in settings.notes)
     say(notes + "\n\n".join("\n".join(map(_line, section)) for section in sections(settings)))
 

@@ -75,10 +75,11 @@ def _train(overrides: dict[str, Any]) -> None:
     launch = composing.launch_settings(overrides, resumed)
     if (peers := cluster.resolve(launch.cluster)) and launch.run_dir is None:
         raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
-    hardware = devices.hardware(devices.start(launch.devices, peers))
+    hardware = devices.hardware_of(devices.start(launch.devices, peers))
     config = composing.continued(resumed, overrides, hardware) if resumed else composing.compose(overrides, hardware)
-    plan = Plan.of(config)
-    run = Run(plan, resume=resumed is not None, began=began)
+    with cluster.watching_peers("Start them all again."):
+        plan = Plan.of(config)
+        run = Run(plan, resume=resumed is not None, began=began)
     with (
         cluster.watching_peers(f"To go on, start them all again with {_argument('resume', run.folder.path)}"),
         Display(plan.total_steps, silent=not cluster.is_leader()) as display,
@@ -142,18 +143,19 @@ def _suggest(status: str, path: Path, has_idle_opponent: bool, stop: Stopping) -
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:
     import jax
 
-    from jaxmarl.runs.sweep import UNFINISHED, Sweep, check_launcher
+    from jaxmarl.runs.launchers import check_launcher
+    from jaxmarl.runs.sweep import UNFINISHED, Sweep
 
     jax.config.update("jax_platforms", "cpu")  # the accelerators, and their memory, are for the jobs
-    check_launcher(for_hydra)
+    launcher = check_launcher(for_hydra)
     if resumed:
-        sweep = Sweep.resume(resumed.path, parse(arguments, TEXT_KEYS, GROUPS))
+        sweep = Sweep.resume(resumed.path, parse(arguments, TEXT_KEYS, GROUPS), launcher.hardware)
     else:
-        sweep = Sweep.create(arguments, TEXT_KEYS, GROUPS)
+        sweep = Sweep.create(arguments, TEXT_KEYS, GROUPS, launcher.hardware)
     say("\n".join([f"A sweep of {len(sweep.runs)} runs, in {sweep.path}", *sweep.notes]))
-    again = f"python -m jaxmarl.train {_argument('resume', sweep.path)}"
+    again = "python -m jaxmarl.train " + shlex.join([f"resume={sweep.path}", *for_hydra])
     try:
-        sweep.launch(for_hydra, arguments if resumed else [])
+        sweep.launch(launcher, arguments if resumed else [])
     except KeyboardInterrupt:
         say(f"\n{sweep.comparison()}\nInterrupted. Next: {again}")
         return

@@ -34,3 +34,18 @@ def test_only_a_network_s_layers_leave_the_precision_of_a_product_to_the_device(
 
     rough = {path for path in root.rglob("*.py") if any(map(is_rough, ast.walk(ast.parse(path.read_text()))))}
     assert {path for path in rough if path.parent.name != "views"} == layers  # the views compute in NumPy
+
+
+def test_unpacking_gives_back_what_was_packed():
+    keys = jax.random.split(jax.random.key(0), 3)
+    tree = {
+        "a": np.arange(12.0, dtype="f").reshape(3, 2, 2),
+        "b": np.arange(3, dtype="i"),
+        "empty": np.zeros((3, 0), "f"),
+    }
+    tree |= {"c": np.full((3, 1), 0.5, "f"), "flags": np.eye(3, dtype=bool), "keys": keys, "none": None}
+    packed = arrays.pack(tree)
+    assert packed["float32"].shape == (3, 5)
+    assert jax.tree.all(
+        jax.tree.map(lambda a, b: a.shape == b.shape and (a == b).all(), arrays.unpack(packed, tree), tree)
+    )

@@ -34,6 +34,12 @@ def test_an_own_loop_learns(example):
     assert first < 30 < 150 < last
 
 
+@pytest.mark.slow
+def test_each_of_many_learning_rates_is_used(example):
+    tiny, low, usual = (int(line.split()[-1]) for line in example("many_learning_rates").splitlines())
+    assert tiny < 30 < low < usual
+
+
 def test_an_own_model_with_the_mixer_fits_the_payoffs(example):
     assert example("own_model_with_a_mixer").startswith("The team's values: 0.0 1.0 1.0 8.0\n")
 

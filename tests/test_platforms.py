@@ -14,6 +14,7 @@ import jaxmarl
 from jaxmarl import packing
 from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import any_action
+from jaxmarl.files import SCENARIOS, names_in
 from jaxmarl.learners import returns
 from jaxmarl.networks import EntityNetwork, EntitySizes, entity, pooling
 from jaxmarl.platforms import for_accelerator, shaped_for
@@ -30,6 +31,14 @@ SETTINGS = {name: {"config": TINY / f"{name}.yaml"} for name in (*ALGORITHMS, "l
     "qmix-drones": OVER_DRONES | {"algo": {"name": "qmix", "games": 4, "batch_size": 4, "network": SMALL_NETWORK}},
     "reinforce-drones": OVER_DRONES | {"algo": {"name": "reinforce", "batch_size": 4, "network": SMALL_NETWORK}},
 }
+FLAT_GAMES = ("smax_3m", "mpe_tag", "cartpole", "lightkey", "rps", "two_step")
+PAIRS = [
+    *(f"ppo {env}" for env in names_in(SCENARIOS)),
+    *(f"{algo} {env}" for algo in ("qmix", "reinforce", "random") for env in ("arena", *FLAT_GAMES)),
+    *(f"maddpg {env}" for env in ("tennis", *FLAT_GAMES)),
+    "alice_bob lightkey",
+    "population rps",
+]
 
 
 def on_both(function, *arguments):
@@ -163,3 +172,14 @@ def test_an_evaluation_in_one_group_has_the_results_of_one_in_several():
     expected, found = on_both(evaluated)
     assert found == expected
     assert expected[1][0] < expected[0]  # the games differ
+
+
+@pytest.mark.parametrize("platform", slow_except(["cpu", "gpu"], "cpu"))
+@pytest.mark.parametrize("pair", slow_except(PAIRS, "ppo smax_3m"))
+def test_a_learner_can_be_mapped_over_seeds(pair, platform):
+    algo, env = pair.split()
+    learner = compose({"algo": algo, "env": env}).learner()
+    keys = jax.random.split(jax.random.key(0), 2)
+    with shaped_for(platform):
+        shared, _, _ = jax.eval_shape(jax.vmap(lambda key: learner.step(*learner.init(key), key, 0)), keys)
+    assert shared.steps.low.shape == (2,)

@@ -1,6 +1,6 @@
 """Compile training and evaluation for H100s, on a machine that has none, and count what the programs ask of them.
 
-It needs the extra h100-compiler, and no driver. It takes the settings of train; as on any GPU, size is large by default.
+It needs the extra h100-compiler, and no driver. It takes the settings of train, with size=large by default.
 
   python benchmarks/speed/gpu_compile.py algo=ppo env=arena
   python benchmarks/speed/gpu_compile.py --hlo program.txt preset=arena_gpu devices=8 eval.episodes=0
@@ -13,7 +13,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).resolve().parents[1])
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 os.environ["JAX_PLATFORMS"] = "cpu"  # the CUDA plugin is loaded as a compiler, and no driver is asked for
 os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0 " + os.environ.get("XLA_FLAGS", "")  # that would time kernels
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # or it warns of each table that only a card can fill

@@ -45,7 +45,18 @@ def compose(overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Confi
         if meant := _USUAL_SLIPS.get(message.split("'")[1]):
             raise InputError(f"{message} Did you mean {meant}?") from None
         raise
-    return fitting.fitted(config, hardware, keep=given.get("algo", {}).keys())
+    return fitting.fitted(config, hardware, keep=_chosen_by_the_user(overrides, config.algo_name))
+
+
+def _chosen_by_the_user(overrides: Mapping[str, Any], algo: str) -> set[str]:
+    """Of the algorithm's settings. Where a run's file is for another family, `_moved` fills them in from a recipe."""
+    chosen = set(_with_names(overrides).get("algo", {}))
+    written = _read_settings(user_path(str(overrides["config"]))) if "config" in overrides else {}
+    in_file = written.get("algo", {})
+    is_moved = (
+        "format_version" in written and "name" in in_file and family_of(name_in(written, "algo")) != family_of(algo)
+    )
+    return chosen if is_moved else chosen | set(in_file)
 
 
 def _size(given: Mapping[str, Any], hardware: Hardware) -> Size | None:

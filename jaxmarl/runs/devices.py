@@ -29,7 +29,7 @@ def start(requested: int | None, peers: Cluster | None = None) -> list[Any]:
     """
     each = _in_each_process(requested, (peers and peers.processes) or 1)
     with contextlib.suppress(RuntimeError):
-        jax.config.update("jax_num_cpu_devices", each or _usual_split())
+        jax.config.update("jax_num_cpu_devices", each or this_cpu().devices)
     _cache_compilations()
     if peers:
         cluster.join(peers)
@@ -45,17 +45,21 @@ def available(requested: int | None) -> list[Any]:
     if each and each > fewest:
         raise InputError(f"devices={requested}, but JAX has {fewest * len(found)} of kind {platform}. Ask for fewer.")
     if not each and platform == "cpu" and len(found) == 1:
-        each = _usual_split()  # the host program may have split it further
+        each = this_cpu().devices  # the host program may have split it further
     return [device for devices in found for device in devices[: each or fewest]]
 
 
-def hardware(devices: list[Any] | None = None) -> Hardware:
-    """That of `devices`. By default, what a run on its own would find here, whether or not JAX is set up for it."""
-    if devices is not None:
-        return Hardware(devices[0].platform != "cpu", len(devices), jax.process_count())
-    if jax.default_backend() == "cpu":
-        return Hardware(devices=_usual_split())
-    return Hardware(is_accelerator=True, devices=jax.device_count())
+def hardware_of(devices: list[Any]) -> Hardware:
+    return Hardware(devices[0].platform != "cpu", len(devices), jax.process_count())
+
+
+def hardware_here() -> Hardware:
+    """What a run on its own would find on this machine, whether or not JAX has been set up for one."""
+    return this_cpu() if jax.default_backend() == "cpu" else hardware_of(jax.devices())
+
+
+def this_cpu() -> Hardware:
+    return Hardware(devices=min(usable_cores(), MAX_DEVICES))
 
 
 def mesh_of(devices: list[Any]) -> Mesh:
@@ -93,10 +97,6 @@ def _in_each_process(requested: int | None, processes: int) -> int | None:
     if requested and requested % processes:
         raise InputError(f"devices={requested} does not divide over {processes} processes. Give a multiple of that.")
     return requested and requested // processes
-
-
-def _usual_split() -> int:
-    return min(usable_cores(), MAX_DEVICES)
 
 
 def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Collection
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jaxmarl.learners.requirements import nearest_multiple, spelt
 from jaxmarl.options import InputError, as_data, build
@@ -83,7 +83,7 @@ def _rounded(config: Config, devices: int, keep: Collection[str]) -> Config:
     changes = {name: size for name, size in nearest.items() if size != before[name]}
     if not changes:
         return config
-    algo = build(config.algorithm.config, before | changes, "algo.")
+    algo: Any = build(config.algorithm.config, before | changes, "algo.")
     cause = f"To fit {devices} devices" if devices > 1 else "To fit your settings"
     note = f"{cause}, this uses {spelt(changes)} in place of {' and '.join(str(before[name]) for name in changes)}."
     return replace(config, algo=algo, notes=(*config.notes, note))

@@ -23,6 +23,8 @@ from jaxmarl.files import CONFIGS
 from jaxmarl.options import InputError
 from jaxmarl.outside import blamed
 from jaxmarl.runs.command_line import RunError
+from jaxmarl.runs.devices import this_cpu
+from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.signals import blocked, stop_requests
 
 LOCAL, SLURM = "LocalLauncher", "SlurmLauncher"
@@ -57,6 +59,13 @@ class Launcher:
             )
         return asked
 
+    @property
+    def hardware(self) -> Hardware:
+        """That of each job. The cores of a cluster's nodes are not known here, so a job there fits itself to them."""
+        if gpus := self.gpus_of_each_job:
+            return Hardware(is_accelerator=True, devices=gpus)
+        return Hardware() if self.kind == SLURM else this_cpu()
+
     def run(self, commands: Sequence[Sequence[str]], folder: Path) -> None:
         """Start a job for each command, and wait for them all. Their output goes in `folder`."""
         overrides = [f"job=range({len(commands)})", "hydra.mode=MULTIRUN", *DEFAULTS.get(self.kind, ())]
@@ -85,14 +94,7 @@ def check_launcher(arguments: Sequence[str]) -> Launcher:
     for key in ("nodes", "tasks_per_node"):
         if launcher.settings.get(key, 1) != 1:
             raise InputError(f"Each run of a sweep is one process. Leave out hydra.launcher.{key}.")
-    if launcher.kind == LOCAL:
-        _ = launcher.gpus_of_each_job  # which refuses more than there are
     return launcher
-
-
-def gpus_of_each_job(launcher_arguments: Sequence[str]) -> int:
-    """How many accelerators each job of a sweep will see. With 0 it runs on a CPU."""
-    return _composed(launcher_arguments).gpus_of_each_job
 
 
 def run_job(command: Sequence[str], variables: Mapping[str, str]) -> None:

@@ -28,9 +28,7 @@ class Program:
     shared: Any
     local: Any
 
-    def __init__(
-        self, learner: Learner, mesh: Mesh, seeds: Sequence[int], small: bool = False, in_turns: bool = False
-    ):
+    def __init__(self, learner: Learner, mesh: Mesh, seeds: Sequence[int], small: bool = False, in_turns: bool = False):
         """On an accelerator the `seeds` run side by side, unless they are to go `in_turns`, which takes less memory."""
         self._learner = learner
         self._mesh = mesh

@@ -216,6 +216,7 @@ class Run:
             return
         self._read_clock()
         state, progress = {"shared": program.shared, "local": program.local}, dataclasses.asdict(self._progress)
+        self.folder.check_lock()
         checkpoints.save(self.folder.checkpoints / str(program.steps), state, progress, self._is_pinned())
         self._saved_step = program.steps
         if self._leads:

@@ -19,10 +19,11 @@ from hydra.errors import HydraException
 from jaxmarl.options import InputError
 from jaxmarl.runs import display
 from jaxmarl.runs.command_line import parse, read_override, split
-from jaxmarl.runs.composing import compose, continued
+from jaxmarl.runs.composing import ONE_CPU, compose, continued
 from jaxmarl.runs.config import Config
+from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
-from jaxmarl.runs.launchers import check_launcher
+from jaxmarl.runs.launchers import Launcher
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, Cluster
 
@@ -54,10 +55,15 @@ class Sweep:
     notes: tuple[str, ...] = ()  # on what was chosen for the runs of a new one
 
     @classmethod
-    def create(cls, arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str]) -> "Sweep":
-        """Check every run's settings, and then make a folder for each inside a new one."""
+    def create(
+        cls, arguments: Sequence[str], text_keys: Collection[str], groups: Collection[str], hardware: Hardware = ONE_CPU
+    ) -> "Sweep":
+        """Check every run's settings on a job's `hardware`, and then make a folder for each inside a new one."""
         combinations = expand(arguments, (*text_keys, *groups))
-        runs = [(values, _checked(compose(parse(each, text_keys, groups)))) for values, each in combinations]
+        runs = [
+            (values, _checked(compose(parse(each, text_keys, groups), hardware), hardware))
+            for values, each in combinations
+        ]
         settings = runs[0][1].run
         paths = fresh_paths("sweep") if settings.run_dir is None else [Path(settings.run_dir)]
         folder = next((folder for folder in map(RunFolder, paths) if folder.claim(None)), None)
@@ -73,18 +79,18 @@ class Sweep:
         return cls(folder.path, notes=tuple(dict.fromkeys(note for _, config in runs for note in config.notes)))
 
     @classmethod
-    def resume(cls, path: Path, overrides: Mapping[str, Any]) -> "Sweep":
-        configs = [_checked(continued(RunFolder(run), overrides)) for run in runs_of_sweep(path)]
+    def resume(cls, path: Path, overrides: Mapping[str, Any], hardware: Hardware) -> "Sweep":
+        configs = [_checked(continued(RunFolder(run), overrides, hardware), hardware) for run in runs_of_sweep(path)]
         return cls(path, min((config.run.steps for config in configs if "steps" in overrides), default=0))
 
     @property
     def runs(self) -> dict[Path, dict[str, str]]:
         return runs_of_sweep(self.path)
 
-    def launch(self, launcher_arguments: Sequence[str], arguments: Sequence[str] = ()) -> None:
+    def launch(self, launcher: Launcher, arguments: Sequence[str] = ()) -> None:
         """Continue every run with `arguments`, and wait for them all."""
         commands = [[*TRAIN, *arguments, f"resume={path.resolve()}"] for path in self.runs]
-        check_launcher(launcher_arguments).run(commands, self.path / "launcher")
+        launcher.run(commands, self.path / "launcher")
 
     def statuses(self) -> list[str]:
         return [self._summary(path).get("status", UNFINISHED) for path in self.runs]
@@ -110,9 +116,13 @@ class Sweep:
         return {} if summary.get("status") == COMPLETE and summary["steps"] < self.steps else summary
 
 
-def _checked(config: Config) -> Config:
+def _checked(config: Config, hardware: Hardware) -> Config:
     if config.run.cluster != Cluster():
         raise InputError("Each run of a sweep is one process. Leave out the cluster settings.")
+    if hardware.is_accelerator and config.device_count > hardware.devices:
+        raise InputError(
+            f"devices={config.device_count}, but each job of this sweep has {hardware.devices}. Ask for fewer."
+        )
     checked_learner(config)
     return config
 

@@ -1,4 +1,3 @@
-import gymnax
 import jax
 import numpy as np
 import pytest
@@ -6,6 +5,8 @@ from helpers import summary
 
 import jaxmarl
 from jaxmarl import InputError, envs, train
+
+gymnax = pytest.importorskip("gymnax")
 
 
 @pytest.mark.slow

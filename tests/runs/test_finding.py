@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -45,7 +46,8 @@ def test_the_lists_describe_everything(capsys):
 @pytest.mark.slow
 def test_every_setting_has_a_meaning():
     given = [{"config": path} for path in TINY.glob("*.yaml") if path.stem != "toy"]
-    given += [{"algo": "ppo", "env": name} for name in ("lightkey", "acrobot", "mountain_car", "gymnax:CartPole-v1")]
+    given += [{"algo": "ppo", "env": name} for name in ("lightkey", "acrobot", "mountain_car")]
+    given += [{"algo": "ppo", "env": "gymnax:CartPole-v1"}] * bool(find_spec("gymnax"))
     settings = [each for overrides in given for section in explain.sections(compose(overrides)) for each in section]
     assert {"algo.league.focus", "algo.network.polar_map.rays", "env.random_rules.amount"} < {x.key for x in settings}
     assert [each.key for each in settings if not each.meaning] == []

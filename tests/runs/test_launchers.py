@@ -77,7 +77,7 @@ def settings(*pairs):
     ],
 )
 def test_the_gpus_of_each_job_are_known_beforehand(four_gpus, arguments, count):
-    assert launchers.gpus_of_each_job(arguments) == count
+    assert launchers._composed(arguments).gpus_of_each_job == count
 
 
 def test_the_machines_gpus_are_counted_by_another_process_that_reserves_no_memory(monkeypatch):
@@ -90,10 +90,10 @@ def test_the_machines_gpus_are_counted_by_another_process_that_reserves_no_memor
     )
     for backend, counts in [("gpu", [3, 1]), ("cpu", [0, 0])]:
         monkeypatch.setenv("BACKEND", backend)
-        assert [launchers.gpus_of_each_job(arguments) for arguments in ([], [LOCAL])] == counts
+        assert [launchers.check_launcher(arguments).gpus_of_each_job for arguments in ([], [LOCAL])] == counts
     Path("jax.py").write_text("raise RuntimeError('No driver.')")
     with pytest.raises(RunError, match=r"No driver\. .*JAX_PLATFORMS=cpu"):
-        launchers.gpus_of_each_job([])
+        _ = launchers.check_launcher([]).hardware
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_the_machines_gpus_are_counted_by_another_process_that_reserves_no_memor
 )
 def test_a_job_that_cannot_run_is_refused(four_gpus, setting, message):
     with pytest.raises(InputError, match=message):
-        launchers.check_launcher([LOCAL, *settings(setting)])
+        _ = launchers.check_launcher([LOCAL, *settings(setting)]).hardware
 
 
 @pytest.mark.parametrize(

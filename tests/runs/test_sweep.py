@@ -35,8 +35,9 @@ def test_a_sweep_gives_each_run_a_folder_and_compares_them(toy):
 @pytest.mark.slow
 def test_submitit_runs_the_jobs_and_one_that_fails_does_not_hide_the_rest():
     launcher = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=9"]
+    again = " ".join(["python -m jaxmarl.train resume=s", *launcher])
     output, errors = run([*SWEEP, "algo.nan_at=0,99", "run_dir=s", *launcher], status=1)
-    assert errors.endswith("1 of 2 runs did not finish. To try them again: python -m jaxmarl.train resume=s\n")
+    assert errors.endswith(f"1 of 2 runs did not finish. To try them again: {again}\n")
     assert [line.split()[2] for line in output.splitlines()[-2:]] == ["unfinished", "complete"]
     assert any("NaN or infinity" in log.read_text() for log in Path("s/launcher/.submitit").rglob("*.err"))
 
