@@ -107,8 +107,8 @@ def read_arguments():
     arguments = parser.parse_args()
     if min(arguments.repeats, arguments.rounds, *(arguments.batches or ())) < 1:
         parser.error("--repeats, --rounds and --batches should be at least 1.")
-    if arguments.checkout and not (arguments.checkout / "baselines/QLearning/qmix_rnn.py").is_file():
-        parser.error(f"{arguments.checkout} is not a checkout of JaxMARL: it has no baselines/QLearning/qmix_rnn.py.")
+    if arguments.checkout and (problem := races.problem_with(arguments.checkout)):
+        parser.error(problem)
     arguments.folder = arguments.folder or Path("runs/throughput" + "_short" * arguments.short)
     return parser, arguments
 

@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import jax
 from omegaconf import OmegaConf
@@ -29,6 +30,27 @@ def report(metrics):
     print(json.dumps({"step": int(metrics["env_step"]), "win_rate": None if wins is None else float(wins)}), flush=True)
 
 
+def trainer(checkout, log, steps, test_every=0, **changes):
+    """A function of a key. `log` is given each iteration's metrics, in place of Weights & Biases."""
+    folder = checkout / "baselines/QLearning"
+    sys.path.insert(0, str(folder))
+    sys.modules["wandb"] = SimpleNamespace(log=log)
+    import qmix_rnn
+
+    config = OmegaConf.to_container(OmegaConf.load(folder / "config/alg/ql_rnn_smax.yaml")) | TUNED | changes
+    config |= {
+        "TOTAL_TIMESTEPS": steps,
+        "EPS_DECAY": EXPLORING_STEPS / steps,
+        "TEST_DURING_TRAINING": test_every > 0,
+        "TEST_INTERVAL": test_every / steps,
+        "TEST_NUM_ENVS": 64,  # these restart, and finish about 250 games
+        "TEST_NUM_STEPS": 64,
+        "WANDB_MODE": "replaced",
+    }
+    env, _ = qmix_rnn.env_from_config(config)
+    return qmix_rnn.make_train(config, env)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path, help="of JaxMARL, whose trainers are not in its package")
@@ -36,23 +58,8 @@ def main():
     parser.add_argument("--steps", type=int, default=2_048_000)
     parser.add_argument("--test-every", type=int, default=0, help="steps between greedy evaluations; 0 for none")
     arguments = parser.parse_args()
-    folder = arguments.checkout / "baselines/QLearning"
-    sys.path.insert(0, str(folder))
-    import qmix_rnn
-
-    qmix_rnn.wandb.log = report
-    config = OmegaConf.to_container(OmegaConf.load(folder / "config/alg/ql_rnn_smax.yaml")) | TUNED
-    config |= {
-        "TOTAL_TIMESTEPS": arguments.steps,
-        "EPS_DECAY": EXPLORING_STEPS / arguments.steps,
-        "TEST_DURING_TRAINING": arguments.test_every > 0,
-        "TEST_INTERVAL": arguments.test_every / arguments.steps,
-        "TEST_NUM_ENVS": 64,  # these restart, and finish about 250 games
-        "TEST_NUM_STEPS": 64,
-        "WANDB_MODE": "replaced",
-    }
-    env, _ = qmix_rnn.env_from_config(config)
-    jax.block_until_ready(jax.jit(qmix_rnn.make_train(config, env))(jax.random.PRNGKey(arguments.seed)))
+    train = trainer(arguments.checkout, report, arguments.steps, arguments.test_every)
+    jax.block_until_ready(jax.jit(train)(jax.random.PRNGKey(arguments.seed)))
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The parts of throughput.py. Each measurement has a process of its own, so that none inherits memory or programs."""
+"""The parts of throughput.py and gpu.py. Each measurement has a process of its own, and inherits no memory."""

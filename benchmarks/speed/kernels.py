@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jax
+from measuring import PARTS
 
-PARTS = ("environment", "inference", "update")
 CONTROL = ("while", "conditional", "call")  # their time is that of the kernels within them
 
 _COMPUTATION = re.compile(r"(?:ENTRY )?%(\S+) \(.*\{")
@@ -83,8 +83,10 @@ def trace(compiled, run):
         with jax.profiler.trace(folder, profiler_options=options):
             jax.block_until_ready(run())
         data = jax.profiler.ProfileData.from_file(str(next(Path(folder).rglob("*.xplane.pb"))))
+    # Within a CUDA graph, an event has only its kernel's name, in which dots have become underscores.
+    spellings = {spelling: name for name in listing.instructions for spelling in (name.replace(".", "_"), name)}
     for event in (event for plane in data.planes for line in plane.lines for event in line.events):
-        name = event.name if event.name in listing.instructions else dict(event.stats).get("hlo_op")
+        name = spellings.get(event.name) or dict(event.stats).get("hlo_op")
         if name in listing.instructions and listing.instructions[name].opcode not in CONTROL:
             times[name].append(event.duration_ns / 1e9)
 

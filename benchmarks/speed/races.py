@@ -13,6 +13,7 @@ from speed import processes
 
 TARGET, TEST_EVERY, TEST_GAMES = 0.75, 51_200, 256
 TIMED = 0.2, 0.95  # of a race's steps: after replay has begun, and before the last checkpoint is written
+STORED_ROLLOUTS = 16  # in the replay of a race with many games
 QMIX_STEPS, IPPO_STEPS, PPO_STEPS = 307_200, 1_024_000, 2_048_000
 # What peers/jaxmarl_qmix.py sets, and JaxMARL's own defaults for the rest. It restarts its games every 32 steps.
 # It tames the raw world state with a mixer that starts near zero; we have no such option, and normalise the state.
@@ -27,6 +28,18 @@ EQUAL_IPPO = """algo=ppo env=mpe_spread algo.games=16 algo.rollout_steps=128 alg
 algo.hidden=64 algo.layers=2 algo.orthogonal=true algo.lr={linear:[2.5e-4,0]} algo.gamma=0.99 algo.gae_lambda=0.95
 algo.clip_value=true algo.value_coef=0.25 algo.entropy_coef=0.01 algo.max_grad_norm=0.5 eval.episodes=0"""
 EQUAL_PPO = "algo=ppo env=cartpole algo.hidden=64 algo.layers=2 eval.episodes=0"  # as peers/rejax_ppo.py
+
+
+def equal_qmix(games):
+    """`EQUAL_QMIX` with more games, and batches to match."""
+    sizes = f"algo.games={games} algo.batch_size={2 * games} algo.buffer_size={2 * STORED_ROLLOUTS * games}"
+    return " ".join([*EQUAL_QMIX.split(), sizes])
+
+
+def problem_with(checkout):
+    if not (checkout / "baselines/QLearning/qmix_rnn.py").is_file():
+        return f"{checkout} is not a checkout of JaxMARL: it has no baselines/QLearning/qmix_rnn.py."
+    return None
 
 
 def steps(name, peer, python, batches, repeats, rounds):

@@ -1,11 +1,15 @@
 """Clocks for a measuring process. The peers import this too, so it needs nothing but JAX."""
 
 import json
+import os
 import resource
 import sys
 import time
 
 import jax
+
+TAKES_TURNS = "BENCHMARK_TAKES_TURNS"  # set by `turns`, which answers `READY` by closing our input
+READY = "ready"
 
 
 def clock():
@@ -16,7 +20,17 @@ def clock():
 def compiled(function, *arguments, **options):
     """The program, and the seconds that tracing and compiling it took."""
     began = clock()
-    return jax.jit(function, **options).lower(*arguments).compile(), clock() - began
+    program = jax.jit(function, **options).lower(*arguments).compile()
+    seconds = clock() - began
+    wait_for_turn()
+    return program, seconds
+
+
+def wait_for_turn():
+    """Once all is compiled, where other measurements share the device."""
+    if TAKES_TURNS in os.environ:
+        print(READY, flush=True)
+        sys.stdin.read()
 
 
 def rates(work, repeats, least_seconds=0.1):
@@ -40,4 +54,9 @@ def peak_megabytes():
 
 def serve(measure):
     """Be the process that `processes.call` starts."""
-    print(json.dumps(measure(**json.loads(sys.argv[1]))))
+    report(measure(**json.loads(sys.argv[1])))
+
+
+def report(figures):
+    """A later report replaces an earlier one."""
+    print(json.dumps(figures), flush=True)
