@@ -106,6 +106,11 @@ STUDIES = {
         {"a score of 0.2": lambda runs, result: result["score"] >= 0.2},
         figures=("score",),
     ),
+    "arena-large": Study(
+        "algo=ppo env=arena size=large stop.metric=win_rate stop.target=0.97 eval.every=2e6", wins(0.95), timed=True
+    ),
+    "mappo-2s3z-large": Study("algo=mappo env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),
+    "qmix-2s3z-large": Study("algo=qmix env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),
     "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.5)),
     "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", wins(0.25)),  # random wins none
     "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-22)),  # random earns -27
