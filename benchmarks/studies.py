@@ -107,7 +107,9 @@ STUDIES = {
         figures=("score",),
     ),
     "arena-large": Study(
-        "algo=ppo env=arena size=large stop.metric=win_rate stop.target=0.97 eval.every=2e6", wins(0.95), timed=True
+        "algo=ppo env=arena size=large stop.metric=win_rate stop.target=0.97 eval.every=2e6 eval.batch=128",
+        wins(0.95),
+        timed=True,
     ),
     "mappo-2s3z-large": Study("algo=mappo env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),
     "qmix-2s3z-large": Study("algo=qmix env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),

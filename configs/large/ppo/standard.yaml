@@ -1,3 +1,2 @@
 # @package _global_
 steps: 125e6
-algo: {games: 2048}

@@ -1,3 +1,3 @@
 # @package _global_
 steps: 5e7
-algo: {buffer_size: 16_384}
+algo: {updates: 12, buffer_size: 16_384, batch_size: 64}
