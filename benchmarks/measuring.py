@@ -36,7 +36,9 @@ def train(arguments, folder, cache=None, **variables):
 
     `cache` is a folder to use for compiled programs, in place of the user's. `variables` join its environment.
     """
-    command = [sys.executable, "-m", "jaxmarl.train", *arguments, f"run_dir={folder}"]
+    is_sized = any(each.startswith(("size=", "preset=", "resume=")) for each in arguments)
+    size = [] if is_sized else ["size=small"]  # on a GPU too, so that a figure is of the same experiment everywhere
+    command = [sys.executable, "-m", "jaxmarl.train", *arguments, *size, f"run_dir={folder}"]
     environment = os.environ | variables | ({"XDG_CACHE_HOME": str(cache)} if cache else {})
     began, progress = time.perf_counter(), []
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:

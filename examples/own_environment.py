@@ -1,4 +1,7 @@
-"""A game of your own: python -m jaxmarl.train algo=ppo env=examples.own_environment:Meet env.cells=9 steps=2e5"""
+"""A game of your own, for `train`:
+
+python -m jaxmarl.train algo=ppo env=examples.own_environment:Meet env.cells=9 size=small steps=2e5
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -10,7 +10,7 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   algo=population env=rps                many agents that play a matrix game against each other
   preset=standard                        published settings, in place of a recipe
   algo.league.scripts=replicator         PPO against itself, its past selves and a script
-  seed=1 steps=25e6 run_dir=runs/long    another seed, a longer run, a folder of your choice
+  seed=1 steps=25e6 run_dir=runs/long    another seed and length, a folder of your choice
   algo.lr=1e-3 env.hardness=2            any setting of the algorithm or the environment
   config=mine.yaml env=my_map.yaml       settings from files, which may be partial
   env=my.module:MyEnv                    a class of your own; or env=gymnax:Pendulum-v1

@@ -152,7 +152,7 @@ def trained(config):
     return program.side_by_side, program.shared, [each["episode/return"] for each in metrics]
 
 
-@pytest.mark.parametrize("name", slow_except(SETTINGS, "population"))
+@pytest.mark.parametrize("name", slow_except(SETTINGS, "ppo"))
 def test_seeds_side_by_side_learn_what_a_cpus_learn_in_turn(name):
     (in_turn, *expected), (side_by_side, *found) = on_both(partial(trained, compose(SETTINGS[name])))
     assert (in_turn, side_by_side) == (False, True)
@@ -176,7 +176,7 @@ def test_an_evaluation_in_one_group_has_the_results_of_one_in_several():
 
 @pytest.mark.parametrize("platform", slow_except(["cpu", "gpu"], "cpu"))
 @pytest.mark.parametrize("pair", slow_except(PAIRS, "ppo smax_3m"))
-def test_a_learner_can_be_mapped_over_seeds(pair, platform):
+def test_a_learner_traces_under_vmap(pair, platform):
     algo, env = pair.split()
     learner = compose({"algo": algo, "env": env}).learner()
     keys = jax.random.split(jax.random.key(0), 2)

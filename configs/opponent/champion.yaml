@@ -1,6 +1,7 @@
 # The settings that made champion.npz. It never meets the destroyer, which is kept to test it.
 steps: 25e6
 seed: 2
+size: small
 devices: 1
 algo:
   name: ppo

@@ -21,6 +21,7 @@ from jaxmarl.runs.settings import RunSettings, Size
 
 FIXED_IN_A_RUN = ("seed", "seeds", "size", *SECTIONS)
 ONE_CPU = Hardware()
+LARGE_LEAGUE_EVERY = 8_000_000  # steps between newcomers: some 60 iterations, as at the small size
 _USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'algo.lr'") | {
     "run": "'resume', to continue it, or 'run_dir'",
     **dict.fromkeys(("width", "levels", "payoff", "allies", "base", "game"), "to give an environment's file as env="),
@@ -33,6 +34,25 @@ def compose(overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Confi
 
     `hardware` decides the size of the recipe, unless the user has, and how its batches are rounded.
     """
+    if hardware.usual_size == "small" or "size" in _given(overrides):
+        return _composed(overrides, hardware)
+    try:
+        return _working(overrides, hardware)
+    except InputError as error:  # perhaps a clash with large batches that the user never asked for
+        try:
+            _working({**overrides, "size": "small"}, hardware)
+        except InputError:
+            raise error from None
+        raise InputError(f"{error} Or add size=small, whose smaller batches suit these settings.") from None
+
+
+def _working(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
+    config = _composed(overrides, hardware)
+    config.check_algorithm()
+    return config
+
+
+def _composed(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
     given = _given(overrides)
     try:
         config = _layered(given | {"size": _size(given, hardware)})
@@ -101,12 +121,30 @@ def _layered(given: dict[str, Any]) -> Config:
     if given["algo"].get("module"):
         library = library | {"algo": {key: value for key, value in library["algo"].items() if key != "network"}}
     config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
+    if given["size"] == "large":
+        config = _at_large_scale(config, library, given)
     if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
         raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
     if not (preset or "format_version" in given) and (recipe := recipes.nearest(algo, game, base)) not in (base, None):
         used = "general settings" if recipe == recipes.GENERAL else f"the one for all of {recipe}"
-        config = replace(config, notes=(f"There is no recipe for {algo} on {base}, so this uses {used}.",))
+        config = config.noting(f"There is no recipe for {algo} on {base}, so this uses {used}.")
     return config if "opponent" in changes | given["env"] else _with_fitting_opponent(config)
+
+
+def _at_large_scale(config: Config, recipe: Mapping[str, Any], given: Mapping[str, Any]) -> Config:
+    """Scale the league, which no recipe switches on, and note the user's settings that are far below the rest."""
+    league = given["algo"].get("league")
+    if config.league and config.league.has_pool and not (isinstance(league, Mapping) and "every" in league):
+        config = replace(config, algo=replace(config.algo, league=replace(config.league, every=LARGE_LEAGUE_EVERY)))
+    scales = {"steps": (config.run.steps, recipe["steps"])}
+    if "games" in recipe.get("algo", {}):
+        scales["algo.games"] = config.algo.games, recipe["algo"]["games"]
+    usual = [f"{name}={float(ours):,.0f}" for name, (theirs, ours) in scales.items() if 4 * theirs < float(ours)]
+    if not usual:
+        return config
+    return config.noting(
+        f"The batches and schedules of size=large are for {' and '.join(usual)}. With so few, try size=small."
+    )
 
 
 def _with_fitting_opponent(config: Config) -> Config:
@@ -115,7 +153,7 @@ def _with_fitting_opponent(config: Config) -> Config:
         return replace(config, opponent=None)
     if config.algorithm.trains_one_team and has_a_side_to_play(config.env) and not config.game.spec.continuous:
         note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."
-        return replace(config, opponent="random", notes=(*config.notes, note))
+        return replace(config, opponent="random").noting(note)
     return config
 
 

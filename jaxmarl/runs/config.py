@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -73,6 +73,9 @@ class Config:
     def goal(self) -> Goal | None:
         """The rule by which the training episodes are judged, if there is one."""
         return self.game.solved_at if self.algorithm.plays_the_task(self.algo) else None
+
+    def noting(self, note: str) -> "Config":
+        return replace(self, notes=(*self.notes, note))
 
     def learner(self, axis_name: str | None = None) -> Learner:
         return self.algorithm.make(self.env, self.algo, axis_name)

@@ -52,7 +52,7 @@ def resumed(config: Config, hardware: Hardware) -> Config:
     if chosen.device_count == hardware.devices:
         return chosen
     note = f"This run's sizes do not divide over {hardware.devices} devices, so it uses {chosen.device_count}."
-    return replace(chosen, notes=(*config.notes, note))
+    return chosen.noting(note)
 
 
 def _on_requested(config: Config) -> Config:
@@ -86,7 +86,7 @@ def _rounded(config: Config, devices: int, keep: Collection[str]) -> Config:
     algo: Any = build(config.algorithm.config, before | changes, "algo.")
     cause = f"To fit {devices} devices" if devices > 1 else "To fit your settings"
     note = f"{cause}, this uses {spelt(changes)} in place of {' and '.join(str(before[name]) for name in changes)}."
-    return replace(config, algo=algo, notes=(*config.notes, note))
+    return replace(config, algo=algo).noting(note)
 
 
 def _is_near(split: Config, unsplit: Config) -> bool:

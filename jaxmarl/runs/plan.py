@@ -113,7 +113,7 @@ def replay_bytes(config: Config) -> int:
 
 def memory_settings(config: Config) -> str:
     """The ones to lower when memory is short."""
-    return "seeds, " * (config.run.seeds > 1) + config.algorithm.sizes
+    return "seeds, " * (config.run.seeds > 1) + "size, " * (config.run.size == "large") + config.algorithm.sizes
 
 
 def _mesh_for(config: Config) -> Mesh:

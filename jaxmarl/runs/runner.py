@@ -129,6 +129,7 @@ class Run:
     def _loop(self) -> str:
         """Returns how the run ended."""
         settings, count = self.settings, 1
+        self._saved_at = time.perf_counter()
         self._display.started(self._program.steps)
         while True:
             self._heed_signals()
@@ -136,7 +137,7 @@ class Run:
             # Only where a chunk must end anyway, so that the clock has no say in the last step.
             status = TARGET if self._due(settings.log.every) and self._has_done_enough() else status
             status = COMPLETE if self._program.steps >= self.plan.total_steps else status
-            if status or self._due(settings.checkpoint.every) or self._is_pinned():
+            if status or self._due(settings.checkpoint.every) or self._is_pinned() or self._is_long_unsaved():
                 self._save()
             if status:
                 return status
@@ -158,6 +159,10 @@ class Run:
         if limit is None or self._program.steps == self._saved_step:
             return False
         return bool(cluster.gather(time.perf_counter() - self._began >= limit).any())
+
+    def _is_long_unsaved(self) -> bool:
+        limit = self.settings.checkpoint.seconds
+        return limit is not None and bool(cluster.gather(time.perf_counter() - self._saved_at >= limit).any())
 
     def _advance(self, affordable: int) -> int:
         """Run up to `affordable` iterations, but not past the next thing that is due. Returns how many to try next."""
@@ -218,7 +223,7 @@ class Run:
         state, progress = {"shared": program.shared, "local": program.local}, dataclasses.asdict(self._progress)
         self.folder.check_lock()
         checkpoints.save(self.folder.checkpoints / str(program.steps), state, progress, self._is_pinned())
-        self._saved_step = program.steps
+        self._saved_step, self._saved_at = program.steps, time.perf_counter()
         if self._leads:
             checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep)
 

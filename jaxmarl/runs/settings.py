@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Positive, Real, Text, lower_case, options
 
-FORMAT_VERSION = 2  # of a run's folder and of everything in it. Format 1 differs only in having no `size`
+FORMAT_VERSION = 2  # of a run's folder and of everything in it. Format 1 lacks `size` and `checkpoint.seconds`
 MAX_DEVICES = 256
 ALONE = "default"  # stands for the opponent in a game that has one team
 
@@ -63,6 +63,7 @@ class Evaluation:
 @options
 class Checkpointing:
     every: Count = 1_000_000  # steps between checkpoints
+    seconds: Positive | None = None  # also save once this much time has passed without a checkpoint
     keep: Count = 3  # how many of the latest are kept
     at: Annotated[tuple[Count, ...], OneOrMore] = ()  # further steps to save at; these are never deleted
 

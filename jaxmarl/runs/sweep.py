@@ -76,7 +76,8 @@ class Sweep:
             run.unlock()
         folder.replace(SWEEP, json.dumps({"format_version": FORMAT_VERSION, "runs": swept}, indent=2).encode())
         folder.unlock()
-        return cls(folder.path, notes=tuple(dict.fromkeys(note for _, config in runs for note in config.notes)))
+        notes = (note for _, config in runs for note in (_scale_of(config, hardware), *config.notes))
+        return cls(folder.path, notes=tuple(dict.fromkeys(notes)))
 
     @classmethod
     def resume(cls, path: Path, overrides: Mapping[str, Any], hardware: Hardware) -> "Sweep":
@@ -114,6 +115,13 @@ class Sweep:
         """Empty for a run that has not ended, or whose extension failed before it began."""
         summary = RunFolder(path).read_summary()
         return {} if summary.get("status") == COMPLETE and summary["steps"] < self.steps else summary
+
+
+def _scale_of(config: Config, hardware: Hardware) -> str:
+    """A job's own first line may go to a file."""
+    size = f"size={config.run.size}" if config.run.size else "its own sizes"
+    place = f"{config.device_count} x GPU" if hardware.is_accelerator else "a CPU"
+    return f"A run is fitted to {place}, with {size}."
 
 
 def _checked(config: Config, hardware: Hardware) -> Config:

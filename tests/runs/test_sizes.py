@@ -49,9 +49,9 @@ def stored(command, hardware=None):
     ("more", "hardware", "size", "games"),
     [
         ("", cores(2), "small", 64),
-        ("", gpus(1), "large", 4096),
+        ("", gpus(1), "large", 2048),
         ("size=small", gpus(1), "small", 64),
-        ("size=Large", cores(2), "large", 4096),
+        ("size=Large", cores(2), "large", 2048),
         ("algo.games=256", gpus(1), "large", 256),
     ],
 )
@@ -63,6 +63,45 @@ def test_the_hardware_chooses_the_size_unless_the_user_does(more, hardware, size
 def test_a_large_recipe_keeps_what_the_small_one_knows_of_its_task():
     algo = typed("algo=mappo env=smax_5m_vs_6m size=large").algo
     assert (algo.games, algo.gamma, algo.central_critic) == (4096, 0.999, True)
+
+
+@pytest.mark.parametrize(
+    ("more", "usual"), [("steps=5e6", "steps=50,000,000"), ("algo.games=16", "algo.games=2,048"), ("steps=2e7", None)]
+)
+def test_settings_far_below_the_large_recipes_are_pointed_out(more, usual):
+    note = f"The batches and schedules of size=large are for {usual}. With so few, try size=small."
+    assert typed(f"algo=qmix env=smax_5m_vs_6m {more}", gpus(1)).notes == ((note,) if usual else ())
+
+
+def test_a_clash_with_the_large_recipe_names_the_small_one_only_if_that_works():
+    with pytest.raises(InputError, match="Or add size=small"):
+        typed("algo=qmix env=smax_3m algo.buffer_size=200", gpus(1))
+    with pytest.raises(InputError, match=r"^(?!.*size=small).*buffer_size"):
+        typed("algo=qmix env=smax_3m algo.buffer_size=20", gpus(1))
+
+
+def test_a_batch_is_not_rounded_past_the_users_buffer():
+    assert typed("algo=qmix env=smax_3m size=small algo.buffer_size=32", gpus(3)).algo.batch_size == 30
+
+
+@pytest.mark.parametrize(
+    ("more", "every"),
+    [("algo.league=true", 8e6), ("algo.league.every=250000", 250_000), ("algo.league.pool=0", 250_000)],
+)
+def test_a_large_leagues_newcomers_are_as_many_iterations_apart(more, every):
+    folder = stored(f"{ARENA} {more}", gpus(1))
+    assert continued(folder, {}, gpus(1)).league.every == every
+
+
+def test_the_champions_settings_are_the_same_on_a_gpu():
+    command = f"config={CONFIGS / 'opponent/champion.yaml'}"
+    assert typed(command, gpus(1)).as_data() == typed(command).as_data()
+
+
+@pytest.mark.parametrize(("seconds", "is_saved_early"), [(1e-9, True), (1e9, False)])
+def test_the_clock_saves_between_the_checkpoints_by_steps(toy, seconds, is_saved_early):
+    toy(f"checkpoint.seconds={seconds}", "checkpoint.every=1e9", "eval.episodes=0", "run_dir=a")
+    assert (len(list(Path("a/checkpoints").iterdir())) > 1) == is_saved_early
 
 
 def test_the_first_line_and_the_folder_say_which_size(toy, capsys):
@@ -95,7 +134,7 @@ def test_a_preset_has_no_size():
 
 @pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "maddpg"))
 @pytest.mark.parametrize("env", slow_except(FAMILIES, "tennis"))
-def test_both_sizes_fit_any_number_of_devices_and_the_large_fills_a_card(algo, env):
+def test_both_sizes_fit_any_number_of_devices_and_the_large_has_long_iterations_and_intervals(algo, env):
     try:
         small = typed(f"algo={algo} env={env}")
     except UnsuitedError:
@@ -104,7 +143,7 @@ def test_both_sizes_fit_any_number_of_devices_and_the_large_fills_a_card(algo, e
         return
     large = typed(f"algo={algo} env={env}", gpus(1))
     assert large.learner().steps_per_iteration >= max(4096, 8 * small.learner().steps_per_iteration)
-    assert large.run.checkpoint.every >= 5e7
+    assert (large.run.checkpoint.every >= 2.5e7, large.run.checkpoint.seconds) == (True, 300)
     for count in (3, 5, 6, 7, 8, 48):
         for size in ("small", "large"):
             assert typed(f"algo={algo} env={env} size={size} devices={count}").device_count == count
@@ -123,7 +162,7 @@ def test_a_preset_is_rounded_too(preset):
         ("devices=3 algo.games=96", 96, 384),
         ("devices=3 algo.minibatch=480", 60, 480),
         ("algo.rollout_steps=7", 64, 448),
-        ("size=large algo.games=64", 64, 4096),
+        ("size=large algo.games=1000", 1000, 4000),
     ],
 )
 def test_a_recipes_sizes_are_rounded_round_the_users_and_it_says_so(more, games, minibatch):
@@ -176,7 +215,7 @@ def test_a_command_finds_all_the_cores(monkeypatch):
 def test_a_resumed_run_uses_the_devices_that_its_sizes_allow():
     folder = stored(ARENA, gpus(8))
     config = continued(folder, {}, gpus(7))
-    assert (config.device_count, config.algo.games) == (4, 4096)
+    assert (config.device_count, config.algo.games) == (4, 2048)
     assert "so it uses 4" in config.notes[0]
     with pytest.raises(InputError, match="Use devices=8"):
         continued(folder, {"devices": 7}, gpus(7))
@@ -189,6 +228,7 @@ def test_a_sweep_is_checked_and_rounded_for_its_jobs_gpus(monkeypatch):
     for path in sweep.runs:
         job = continued(RunFolder(path), {}, gpus(3))
         assert (job.run.size, job.algo.games, job.device_count) == ("large", 4095, 3)
+    assert sweep.notes[0] == "A run is fitted to 3 x GPU, with size=large."
     for values, message in [("algo.games=63,64", "algo.games=64 does not divide"), ("devices=3,6", "each job")]:
         with pytest.raises(InputError, match=message):
             Sweep.create(["algo=ppo", "env=rps", values, "run_dir=refused"], TEXT_KEYS, GROUPS, hardware)

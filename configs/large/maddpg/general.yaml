@@ -9,4 +9,4 @@ algo:
   random_steps: 100_000
 log: {every: 2.5e5}
 eval: {every: 2e6, episodes: 1024, batch: 1024}
-checkpoint: {every: 5e7}
+checkpoint: {every: 5e7, seconds: 300}

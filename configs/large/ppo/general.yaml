@@ -7,4 +7,4 @@ algo:
   minibatch: 8192
 log: {every: 5e5}
 eval: {every: 1e7, episodes: 1024, batch: 1024}
-checkpoint: {every: 1e8}
+checkpoint: {every: 1e8, seconds: 300}

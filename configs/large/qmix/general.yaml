@@ -9,4 +9,4 @@ algo:
   epsilon: {linear: [[0, 1], [5e5, 0.05]]}
 log: {every: 2.5e5}
 eval: {every: 5e6, episodes: 1024, batch: 1024}
-checkpoint: {every: 5e7}
+checkpoint: {every: 5e7, seconds: 300}

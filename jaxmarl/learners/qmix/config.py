@@ -74,9 +74,13 @@ class Config(OptimizerConfig, AgentSizes):
 
     def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
         """The buffer must go on holding a batch, once that is rounded up to one episode for each of `devices`."""
-        if "buffer_size" in keep or "batch_size" in keep:
+        if "batch_size" in keep:
             return {}
-        return {"buffer_size": max(self.buffer_size, requirements.nearest_multiple(self.batch_size, devices))}
+        batch_size = requirements.nearest_multiple(self.batch_size, devices)
+        if "buffer_size" not in keep:
+            return {"buffer_size": max(self.buffer_size, batch_size)}
+        is_rounded_past_it = devices <= self.batch_size <= self.buffer_size < batch_size
+        return {"batch_size": batch_size - devices} if is_rounded_past_it else {}
 
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless this can learn the environment, on `devices`."""
