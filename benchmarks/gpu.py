@@ -43,7 +43,8 @@ def jobs(rehearse, checkout):
 
     def learner(settings, warm_steps=4e6, flags="", **more):
         if rehearse:
-            settings += " algo.games=16 algo.rollout_steps=8" + " algo.buffer_size=256" * ("qmix" in settings)
+            replay = " algo.buffer_size=256 algo.batch_size=8 algo.updates=1" if "qmix" in settings else ""
+            settings += f" algo.games=16 algo.rollout_steps=8{replay}"
         arguments = {"settings": settings, "repeats": 3, "warm_steps": 256 if rehearse else warm_steps}
         variables = {"XLA_FLAGS": f"{os.environ.get('XLA_FLAGS', '')} {flags}".strip()}
         return Job("speed.learners", arguments | {"profile": False} | more, variables)

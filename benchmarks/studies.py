@@ -113,6 +113,13 @@ STUDIES = {
     ),
     "mappo-2s3z-large": Study("algo=mappo env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),
     "qmix-2s3z-large": Study("algo=qmix env=smax_2s3z size=large", wins(0.95) | within(1800), timed=True),
+    "qmix-two-step-large": Study("algo=qmix env=two_step size=large", returns(8)),
+    "ppo-cartpole-large": Study("algo=ppo env=cartpole size=large", earns(475)),
+    "reinforce-cartpole-large": Study("algo=reinforce env=cartpole size=large", earns(475)),
+    "maddpg-spread-large": Study("algo=maddpg env=mpe_spread size=large", earns(-13)),
+    "mappo-spread-large": Study("algo=mappo env=mpe_spread size=large", earns(-13)),
+    "ddpg-tennis-large": Study("algo=ddpg env=tennis size=large stop.solved=true"),
+    "alice_bob-lightkey-large": Study("algo=alice_bob env=lightkey size=large", earns(-1.5)),
     "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.5)),
     "reinforce-3m": Study("algo=reinforce env=smax_3m steps=2e6 devices=1", wins(0.25)),  # random wins none
     "reinforce-spread": Study("algo=reinforce env=mpe_spread devices=1", earns(-22)),  # random earns -27
