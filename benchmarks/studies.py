@@ -117,7 +117,6 @@ STUDIES = {
     "ppo-cartpole-large": Study("algo=ppo env=cartpole size=large", earns(475)),
     "reinforce-cartpole-large": Study("algo=reinforce env=cartpole size=large", earns(475)),
     "maddpg-spread-large": Study("algo=maddpg env=mpe_spread size=large", earns(-13)),
-    "mappo-spread-large": Study("algo=mappo env=mpe_spread size=large", earns(-13)),
     "ddpg-tennis-large": Study("algo=ddpg env=tennis size=large stop.solved=true"),
     "alice_bob-lightkey-large": Study("algo=alice_bob env=lightkey size=large", earns(-1.5)),
     "league-3m": Study("algo=ppo env=smax_3m algo.league=true steps=1.5e6 devices=1", wins(0.5)),
