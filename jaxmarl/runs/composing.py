@@ -15,6 +15,7 @@ from jaxmarl.outside import names_a_class
 from jaxmarl.runs import fitting, recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
+from jaxmarl.runs.evaluation import SHIPPED
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.settings import RunSettings, Size
@@ -65,6 +66,8 @@ def _composed(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
         if meant := _USUAL_SLIPS.get(message.split("'")[1]):
             raise InputError(f"{message} Did you mean {meant}?") from None
         raise
+    if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
+        raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
     return fitting.fitted(config, hardware, keep=_chosen_by_the_user(overrides, config.algo_name))
 
 
@@ -81,11 +84,13 @@ def _chosen_by_the_user(overrides: Mapping[str, Any], algo: str) -> set[str]:
 
 def _size(given: Mapping[str, Any], hardware: Hardware) -> Size | None:
     size = _read_size(given)
-    if given.get(PRESET) is not None and size:
-        raise InputError("size chooses among recipes, and a preset replaces them. Leave one of the two out.")
-    if given.get(PRESET) is not None or "format_version" in given:
+    if "format_version" in given:
         return size
-    return size or hardware.usual_size
+    if given.get(PRESET) is None:
+        return size or hardware.usual_size
+    if size:
+        raise InputError("size chooses among recipes, and a preset replaces them. Leave one of the two out.")
+    return None
 
 
 def _read_size(settings: Mapping[str, Any]) -> Size | None:

@@ -60,8 +60,6 @@ def checked_learner(config: Config) -> Learner:
     """The learner, unless the settings cannot work together."""
     settings = config.run
     trackers.check_installed(settings.log)
-    if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
-        raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
     check_opponents(config.eval_opponents, config.eval_game)
     for name in SHIPPED.keys() & config.eval_opponents:
         Checkpoint.find(name).policy_in(config.eval_game)

@@ -134,7 +134,7 @@ def test_a_preset_has_the_value_of_every_original_option(name):
 @pytest.mark.parametrize("name", slow_except(PRESETS, "arena", "standard"))
 def test_a_preset_has_the_parameter_count_of_the_original(name):
     config = preset(name)
-    config.check_algorithm(devices=2)
+    config.algo.check(config.env.spec, devices=2)
     network, obs = EntityModel(config.game.spec, config.algo.network).network, config.game.spec.observation
     shapes = jax.eval_shape(network.init, jax.random.key(0), obs.agents, obs.world)["params"]
     assert sum(leaf.size for leaf in jax.tree.leaves(shapes)) == PARAMETERS[name]
