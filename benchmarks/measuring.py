@@ -19,6 +19,7 @@ class Failed(SystemExit):
 
 
 def stamp():
+    # Through a shell, so that a machine without git gives no commit and no exception.
     commit = subprocess.run("git describe --always --dirty", shell=True, cwd=ROOT, capture_output=True, text=True)
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None

@@ -154,15 +154,11 @@ class Run:
             raise _StopRequested
 
     def _out_of_time(self) -> bool:
-        limit = self.settings.stop.seconds
         # Each launch takes at least one step, however long it compiled for.
-        if limit is None or self._program.steps == self._saved_step:
-            return False
-        return bool(cluster.gather(time.perf_counter() - self._began >= limit).any())
+        return self._program.steps != self._saved_step and _has_passed(self.settings.stop.seconds, self._began)
 
     def _is_long_unsaved(self) -> bool:
-        limit = self.settings.checkpoint.seconds
-        return limit is not None and bool(cluster.gather(time.perf_counter() - self._saved_at >= limit).any())
+        return _has_passed(self.settings.checkpoint.seconds, self._saved_at)
 
     def _advance(self, affordable: int) -> int:
         """Run up to `affordable` iterations, but not past the next thing that is due. Returns how many to try next."""
@@ -309,3 +305,8 @@ class Run:
 
     def _read_clock(self) -> None:
         self._progress.seconds["all"] = self._earlier_seconds + time.perf_counter() - self._began
+
+
+def _has_passed(seconds: float | None, since: float) -> bool:
+    """By any process's clock, so that all of them act together."""
+    return seconds is not None and bool(cluster.gather(time.perf_counter() - since >= seconds).any())
