@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxmarl.learners import qmix
-from jaxmarl.runs.command_line import parse
+from jaxmarl.runs.arguments import parse
 from jaxmarl.runs.composing import compose
 
 SEEDS = 10

@@ -19,7 +19,8 @@ from collections.abc import Sequence
 
 from jaxmarl.files import user_path
 from jaxmarl.options import build
-from jaxmarl.runs.command_line import parse, run_command, say
+from jaxmarl.runs.arguments import parse
+from jaxmarl.runs.command_line import run_command, say
 
 __all__: list[str] = []
 

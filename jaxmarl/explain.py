@@ -15,7 +15,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, parse, run_command, say
+from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
+from jaxmarl.runs.command_line import run_command, say
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.meanings import Setting, described
 

@@ -14,7 +14,8 @@ Type an action's number or name. q, or the end of input, leaves.
 from collections.abc import Sequence
 
 from jaxmarl.options import build
-from jaxmarl.runs.command_line import parse, run_command
+from jaxmarl.runs.arguments import parse
+from jaxmarl.runs.command_line import run_command
 
 __all__: list[str] = []
 

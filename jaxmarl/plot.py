@@ -21,7 +21,8 @@ from pydantic import BeforeValidator, Field
 
 from jaxmarl.files import user_path
 from jaxmarl.options import Count, InputError, OneOrMore, Text, build, changed, lower_case, options
-from jaxmarl.runs.command_line import parse, run_command, say
+from jaxmarl.runs.arguments import parse
+from jaxmarl.runs.command_line import run_command, say
 from jaxmarl.runs.writing import writing_to
 
 __all__: list[str] = []

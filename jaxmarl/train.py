@@ -36,7 +36,8 @@ from pathlib import Path
 from typing import Any
 
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, RunError, parse, run_command, say
+from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
+from jaxmarl.runs.command_line import RunError, run_command, say
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, REPLAY, SWEEP, TARGET, TIME_LIMIT, RunFolder
 from jaxmarl.runs.settings import Stopping
 
@@ -65,18 +66,18 @@ def main(arguments: Sequence[str]) -> None:
 
 def _train(overrides: dict[str, Any]) -> None:
     began = time.perf_counter()
-    from jaxmarl.runs import cluster, composing, devices
+    from jaxmarl.runs import cluster, composing, continuing, devices
     from jaxmarl.runs.display import Display
     from jaxmarl.runs.plan import Plan, replay_bytes
     from jaxmarl.runs.runner import Run
 
     resumed = _resumed_folder(overrides)
     overrides.pop("resume", None)
-    launch = composing.launch_settings(overrides, resumed)
+    launch = continuing.launch_settings(overrides, resumed)
     if (peers := cluster.resolve(launch.cluster)) and launch.run_dir is None:
         raise InputError("A run on several processes needs a run_dir that they all share. Give one.")
     hardware = devices.hardware_of(devices.start(launch.devices, peers))
-    config = composing.continued(resumed, overrides, hardware) if resumed else composing.compose(overrides, hardware)
+    config = continuing.continued(resumed, overrides, hardware) if resumed else composing.compose(overrides, hardware)
     with cluster.watching_peers("Start them all again."):
         plan = Plan.of(config)
         run = Run(plan, resume=resumed is not None, began=began)

@@ -13,7 +13,8 @@ from collections.abc import Sequence
 
 from jaxmarl.files import user_path
 from jaxmarl.options import InputError
-from jaxmarl.runs.command_line import RunError, parse, run_command, say
+from jaxmarl.runs.arguments import parse
+from jaxmarl.runs.command_line import RunError, run_command, say
 
 __all__: list[str] = []
 

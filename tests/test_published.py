@@ -8,7 +8,7 @@ from helpers import ROOT, slow_except
 from studies import STUDIES
 
 from jaxmarl.files import CONFIGS
-from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, parse
+from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.plan import checked_learner
 from jaxmarl.runs.sweep import expand

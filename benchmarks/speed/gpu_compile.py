@@ -22,6 +22,7 @@ from jax.experimental import topologies
 
 from jaxmarl.options import InputError
 from jaxmarl.runs import command_line, composing, devices, display
+from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.plan import checked_learner, evaluator_for
 from jaxmarl.runs.program import Program
@@ -102,7 +103,7 @@ def main(arguments):
     parser.add_argument("--json", action="store_true")
     parser.add_argument("settings", nargs="*")
     options = parser.parse_intermixed_args(arguments)
-    overrides = command_line.parse(options.settings, command_line.TEXT_KEYS, command_line.GROUPS)
+    overrides = parse(options.settings, TEXT_KEYS, GROUPS)
     config = composing.compose(overrides, Hardware(is_accelerator=True))
     steps = counted(config, options.hlo)
     if options.json:

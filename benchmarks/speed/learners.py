@@ -3,7 +3,7 @@
 import statistics
 
 from jaxmarl import packing
-from jaxmarl.runs import command_line, composing, config, devices
+from jaxmarl.runs import arguments, composing, config, devices
 from jaxmarl.runs.program import MAX_CHUNK, Program
 from speed import kernels, timing
 
@@ -14,7 +14,7 @@ class Training:
     def __init__(self, settings):
         mesh = devices.mesh_of(devices.start(1))
         began = timing.clock()
-        chosen = composing.compose(command_line.parse(settings.split(), (), config.SECTIONS))
+        chosen = composing.compose(arguments.parse(settings.split(), (), config.SECTIONS))
         self.program = Program(chosen.learner(devices.AXIS), mesh, chosen.run.each_seed, chosen.algorithm.is_small)
         self.compile_seconds = timing.clock() - began
         self.seeds = chosen.run.seeds

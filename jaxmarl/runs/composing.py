@@ -1,6 +1,6 @@
 """From what a user typed, their files and the recipes to a run's settings. Later layers win."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 from jaxmarl import spellings
 from jaxmarl.envs import registry
 from jaxmarl.envs.versus import has_a_side_to_play
-from jaxmarl.files import is_schedule, is_yaml_path, merge, nested, read_yaml, user_path
+from jaxmarl.files import is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.options import InputError, UnknownSettingError, build, lower_case
 from jaxmarl.outside import names_a_class
 from jaxmarl.runs import fitting, recipes
@@ -17,10 +17,8 @@ from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
 from jaxmarl.runs.evaluation import SHIPPED
 from jaxmarl.runs.fitting import Hardware
-from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.settings import RunSettings, Size
 
-FIXED_IN_A_RUN = ("seed", "seeds", "size", *SECTIONS)
 ONE_CPU = Hardware()
 LARGE_LEAGUE_EVERY = 8_000_000  # steps between newcomers: some 60 iterations, as at the small size
 _USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'algo.lr'") | {
@@ -35,7 +33,7 @@ def compose(overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Confi
 
     `hardware` decides the size of the recipe, unless the user has, and how its batches are rounded.
     """
-    if hardware.usual_size == "small" or "size" in _given(overrides):
+    if hardware.usual_size == "small" or "size" in asked_for(overrides):
         return _composed(overrides, hardware)
     try:
         return _working(overrides, hardware)
@@ -54,7 +52,7 @@ def _working(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
 
 
 def _composed(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
-    given = _given(overrides)
+    given = asked_for(overrides)
     try:
         config = _layered(given | {"size": _size(given, hardware)})
     except UnknownSettingError as error:
@@ -162,35 +160,7 @@ def _with_fitting_opponent(config: Config) -> Config:
     return config
 
 
-def continued(folder: RunFolder, overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
-    """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
-    saved, given = folder.read_config(), _given(overrides)
-    if PRESET in given:
-        raise InputError("A resumed run keeps its settings. Leave out preset=.")
-    if is_yaml_path(name := str(given.get("env", {}).get("name"))):
-        given = merge({"env": registry.resolve(name)[1]}, given)
-    before, after = check(saved), check(merge(saved, given))
-    old, new = (dict(_flattened({key: each.as_data()[key] for key in FIXED_IN_A_RUN})) for each in (before, after))
-    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
-        raise InputError(
-            f"A resumed run cannot change {changed[0]}. Leave it out, or start a new run with config= in place of "
-            "resume=, giving the old run's config.yaml."
-        )
-    if after.run.run_dir and RunFolder(after.run.run_dir).path.resolve() != folder.path.resolve():
-        raise InputError(
-            "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
-        )
-    return fitting.resumed(replace(after, run=replace(after.run, run_dir=str(folder.path))), hardware)
-
-
-def launch_settings(overrides: Mapping[str, Any], resumed: RunFolder | None) -> RunSettings:
-    """Only those that say where to run. Unlike the rest, they can be read without importing a user's code."""
-    saved = resumed.read_config() | {"run_dir": str(resumed.path)} if resumed else {}
-    given = merge(saved, _given(overrides))
-    return build(RunSettings, {key: given[key] for key in ("devices", "cluster", "run_dir") if key in given})
-
-
-def _given(overrides: Mapping[str, Any]) -> dict[str, Any]:
+def asked_for(overrides: Mapping[str, Any]) -> dict[str, Any]:
     """All that the user asked for: the `config` file, with the other `overrides` on top."""
     typed = _with_names({key: value for key, value in overrides.items() if key != "config"})
     if "config" not in overrides:
@@ -248,11 +218,3 @@ def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`algo: ppo` is short for `algo: {name: ppo}`, and a group with nothing under it changes nothing."""
     groups = (*SECTIONS, "log", "eval", "checkpoint", "stop", "cluster")
     return nested([(key, value) for key, value in settings.items() if value is not None or key not in groups], SECTIONS)
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in settings.items():
-        if isinstance(value, Mapping) and not is_schedule(value):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

@@ -18,9 +18,10 @@ from hydra.errors import HydraException
 
 from jaxmarl.options import InputError
 from jaxmarl.runs import display
-from jaxmarl.runs.command_line import parse, read_override, split
-from jaxmarl.runs.composing import ONE_CPU, compose, continued
+from jaxmarl.runs.arguments import parse, read_override, split
+from jaxmarl.runs.composing import ONE_CPU, compose
 from jaxmarl.runs.config import Config
+from jaxmarl.runs.continuing import continued
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
 from jaxmarl.runs.launchers import Launcher

@@ -10,7 +10,7 @@ from jaxmarl import InputError, train
 from jaxmarl.envs.registry import GAMES
 from jaxmarl.files import CONFIGS, SCENARIOS, names_in, to_yaml
 from jaxmarl.runs.algorithms import ALGORITHMS
-from jaxmarl.runs.command_line import parse
+from jaxmarl.runs.arguments import parse
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.recipes import GENERAL
 

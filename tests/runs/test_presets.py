@@ -15,7 +15,7 @@ from jaxmarl import InputError, spellings, train
 from jaxmarl.envs.codecraft.rules import RandomRules
 from jaxmarl.learners.entities import EntityModel
 from jaxmarl.networks import PolarMap
-from jaxmarl.runs.command_line import parse
+from jaxmarl.runs.arguments import parse
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.config import check
 from jaxmarl.runs.plan import checked_learner

@@ -13,8 +13,9 @@ from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.platforms import shaped_for
 from jaxmarl.runs import devices, launchers, runner
 from jaxmarl.runs.algorithms import ALGORITHMS
-from jaxmarl.runs.command_line import GROUPS, TEXT_KEYS, parse
-from jaxmarl.runs.composing import compose, continued
+from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
+from jaxmarl.runs.composing import compose
+from jaxmarl.runs.continuing import continued
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.plan import checked_learner

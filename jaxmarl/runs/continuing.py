@@ -1,0 +1,53 @@
+"""The settings with which a stored run goes on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from jaxmarl.envs import registry
+from jaxmarl.files import is_schedule, is_yaml_path, merge
+from jaxmarl.options import InputError, build
+from jaxmarl.runs import fitting
+from jaxmarl.runs.composing import ONE_CPU, asked_for
+from jaxmarl.runs.config import PRESET, SECTIONS, Config, check
+from jaxmarl.runs.fitting import Hardware
+from jaxmarl.runs.folder import RunFolder
+from jaxmarl.runs.settings import RunSettings
+
+FIXED_IN_A_RUN = ("seed", "seeds", "size", *SECTIONS)
+
+
+def continued(folder: RunFolder, overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
+    """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
+    saved, given = folder.read_config(), asked_for(overrides)
+    if PRESET in given:
+        raise InputError("A resumed run keeps its settings. Leave out preset=.")
+    if is_yaml_path(name := str(given.get("env", {}).get("name"))):
+        given = merge({"env": registry.resolve(name)[1]}, given)
+    before, after = check(saved), check(merge(saved, given))
+    old, new = (dict(_flattened({key: each.as_data()[key] for key in FIXED_IN_A_RUN})) for each in (before, after))
+    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
+        raise InputError(
+            f"A resumed run cannot change {changed[0]}. Leave it out, or start a new run with config= in place of "
+            "resume=, giving the old run's config.yaml."
+        )
+    if after.run.run_dir and RunFolder(after.run.run_dir).path.resolve() != folder.path.resolve():
+        raise InputError(
+            "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
+        )
+    return fitting.resumed(replace(after, run=replace(after.run, run_dir=str(folder.path))), hardware)
+
+
+def launch_settings(overrides: Mapping[str, Any], resumed: RunFolder | None) -> RunSettings:
+    """Only those that say where to run. Unlike the rest, they can be read without importing a user's code."""
+    saved = resumed.read_config() | {"run_dir": str(resumed.path)} if resumed else {}
+    given = merge(saved, asked_for(overrides))
+    return build(RunSettings, {key: given[key] for key in ("devices", "cluster", "run_dir") if key in given})
+
+
+def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping) and not is_schedule(value):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
