@@ -7,7 +7,9 @@ usage: python -m jaxmarl.evaluate run=FOLDER [key=value ...]
   players=[checkpoints,replicator]       a round robin, with Elo ratings; with players, run= may be left out
   replay=game.html, replay=game.gif      also write one game to watch; with episodes=0, only that
   episodes=512 seed=1                    how many games, and which
-  step=1003520                           an earlier checkpoint
+  step=best, step=1003520                the checkpoint that did best in training, or any other
+  greedy=true                            play the best action, where the policy would draw one
+  trust=true                             import the classes that someone else's run names
   env.hardness=3 env.randomize=false     changes to the environment
   format=json                            only the results, as JSON
 

@@ -5,7 +5,7 @@ usage: python -m jaxmarl.explain algo=NAME env=NAME [key=value ...]
   algo=ppo env=arena                     the defaults, with the recipe for that pair
   algo=qmix env=smax_3m algo.lr=1e-3     and with your changes
   preset=standard, config=mine.yaml      as in train
-  run=runs/a                             the settings of a run
+  run=runs/a [trust=true]                the settings of a run; trust imports the classes of someone else's
 
 The output is YAML, which config= takes back. python -m jaxmarl.list names the algorithms and environments.
 """
@@ -31,14 +31,14 @@ COLUMN = 44
 def main(arguments: Sequence[str]) -> None:
     given = parse(arguments, ("run", *TEXT_KEYS), GROUPS)
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import composing, config, devices, plan
+    from jaxmarl.runs import composing, config, devices, plan, trust
 
-    if "run" in given and len(given) > 1:
+    if "run" in given and given.keys() - {"run", "trust"}:
         raise InputError("run= shows a run as it is. To see changes to it, give config= and its config.yaml.")
     if "resume" in given:
         raise InputError(f"To see the settings of a run, write run={given['resume']}")
     if "run" in given:
-        settings = config.check(RunFolder(str(given["run"])).read_config())
+        settings = config.check(RunFolder(str(given["run"])).config_to_run(trust.is_given(given)))
     else:
         plan.checked_learner(settings := composing.compose(given, devices.hardware_here()))
     notes = "".join(f"# {' '.join(note.split())}\n" for note in settings.notes)

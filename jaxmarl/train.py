@@ -16,6 +16,7 @@ usage: python -m jaxmarl.train algo=NAME env=NAME [key=value ...]
   env=my.module:MyEnv                    a class of your own; or env=gymnax:Pendulum-v1
   algo.module=my.module:MyNetwork        a Flax network of your own
   resume=runs/long [steps=50e6]          continue a run or a sweep exactly, or extend it
+  trust=true                             import the classes that someone else's run names
   seeds=5                                five seeds in one program
   -m algo.lr=1e-3,3e-3                   a sweep, with a folder for each run
   size=large                             thousands of games: the default on an accelerator; or small
@@ -33,13 +34,17 @@ import shlex
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jaxmarl.options import InputError
 from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
 from jaxmarl.runs.command_line import RunError, run_command, say
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, REPLAY, SWEEP, TARGET, TIME_LIMIT, RunFolder
 from jaxmarl.runs.settings import Stopping
+from jaxmarl.runs.signals import Stopped
+
+if TYPE_CHECKING:
+    from jaxmarl.runs.runner import Run
 
 __all__: list[str] = []
 
@@ -101,18 +106,25 @@ def _train(overrides: dict[str, Any]) -> None:
                 if cluster.is_leader():
                     _draw_curves(run.folder.path)
             raise
-    if not cluster.is_leader():
-        return
-    _report(summary, run.folder.path)
-    if summary["eval"] and plan.config.run.eval.replay and (game := run.one_game()):
-        from jaxmarl.views import replays
+    if cluster.is_leader():
+        _report(summary, run.folder.path)
+        if summary["eval"] and plan.config.run.eval.replay:
+            _leave_replay(run)
+        _suggest(summary["status"], run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
+    if run.stopped_by:
+        cluster.wait_for_all()  # or the first to leave would be taken for dead
+        raise Stopped(run.stopped_by)
 
+
+def _leave_replay(run: "Run") -> None:
+    from jaxmarl.views import replays
+
+    if game := run.one_game():
         try:
             replays.write(game, run.folder.path / REPLAY)
             say(f"To watch a game, open {run.folder.path / REPLAY}")
         except InputError as error:  # the run itself is whole
             say(f"There is no replay. {error}")
-    _suggest(summary["status"], run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
 
 
 def _report(summary: dict[str, Any], path: Path) -> None:
@@ -158,8 +170,8 @@ def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolde
     try:
         sweep.launch(launcher, arguments if resumed else [])
     except KeyboardInterrupt:
-        say(f"\n{sweep.comparison()}\nInterrupted. Next: {again}")
-        return
+        say(f"\n{sweep.comparison()}\nNext: {again}")
+        raise
     say(f"\n{sweep.comparison()}")
     statuses = sweep.statuses()
     if failed := statuses.count(UNFINISHED) + statuses.count(INTERRUPTED):

@@ -26,15 +26,15 @@ def main(arguments: Sequence[str]) -> None:
     record, check = settings.pop("record", None), settings.pop("check", None)
     if (record is None) == (check is None):
         raise InputError("Give record=FILE with the settings to train with, or else check=FILE.")
-    for key in (key for key in settings if check is not None or key not in _RECORDED):
+    for key in sorted(settings.keys() - {"trust", *(_RECORDED if check is None else ())}):
         raise InputError(f"{key} has no effect on {'a check' if check else 'one recorded iteration'}. Leave it out.")
     # Imported here, so that --help does not wait for JAX.
-    from jaxmarl.runs import composing, golden
+    from jaxmarl.runs import composing, golden, trust
 
     if record is not None:
         say(f"Recorded {golden.record(user_path(str(record)), composing.compose(settings))} arrays in {record}")
         return
-    distances = golden.check(user_path(str(check)))
+    distances = golden.check(user_path(str(check)), trust.is_given(settings))
     off = sorted((name for name in distances if distances[name] >= golden.TOLERANCE), key=lambda name: -distances[name])
     if off:
         worst = "".join(f"\n  {name}: {distances[name]:.1%}" for name in off[:10])

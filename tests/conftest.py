@@ -27,6 +27,7 @@ def pytest_configure(config):
     """One compilation cache for all workers and the commands they start, and not the user's."""
     if not hasattr(config, "workerinput"):
         os.environ["XDG_CACHE_HOME"] = cache = tempfile.mkdtemp(prefix="jaxmarl-tests-")
+        os.environ["XDG_STATE_HOME"] = os.path.join(cache, "state")
         config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)

@@ -2,6 +2,7 @@
 steps: 2_050_000
 algo:
   name: qmix
+  common_reward: true
   games: 1
   rollout_steps: 10
   reward_scale: 10 # a won battle pays 20 in SMAC, and 2 here

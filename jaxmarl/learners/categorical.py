@@ -31,6 +31,10 @@ def greedy(values: Array, mask: Array) -> Array:
     return jnp.where(mask & ~(values < values.max(-1, keepdims=True)), jnp.arange(count), count - 1).min(-1)
 
 
+def mode(log_probs: Array) -> Array:
+    return jnp.int32(jnp.argmax(log_probs, axis=-1))
+
+
 def explore(action: Array, mask: Array, epsilon: ArrayLike, key: Array) -> Array:
     """Each `action`, or with chance `epsilon` a uniformly random legal one."""
     coin, roll = jax.random.uniform(key, (2, *action.shape))

@@ -9,5 +9,5 @@ from jaxmarl.learners import categorical, gaussian
 
 
 def distribution(outputs: Any, mask: Array | None) -> tuple[ModuleType, Any]:
-    """The module that has `sample`, `log_probability` and `entropy` for a network's `outputs`, and their argument."""
+    """The module with `sample`, `mode`, `log_probability` and `entropy` for these `outputs`, and their argument."""
     return (gaussian, outputs) if mask is None else (categorical, categorical.log_probabilities(outputs, mask))

@@ -39,7 +39,7 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
     if spec.continuous:
         raise InputError("Continuous actions need players who each see one flat vector. Flatten the observation.")
     if module := _own_module(spec, config):
-        if name := changed(config, *for_vectors, "network"):
+        if name := changed(config, *for_vectors, "network", "normalize_observations"):
             raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
         return _check_outputs(module, spec)
     if not (isinstance(agents := spec.observation.agents, dict) and {"globals", "allies"} <= agents.keys()):

@@ -21,6 +21,10 @@ def sample(policy: Gaussian, key: Array) -> Array:
     return _normal(policy).sample(seed=key)
 
 
+def mode(policy: Gaussian) -> Array:
+    return policy.mean
+
+
 def log_probability(policy: Gaussian, action: Array) -> Array:
     return jnp.where(policy.real, _normal(policy).log_prob(action), 0).sum(-1)
 

@@ -1,6 +1,6 @@
 """What every learner offers the runner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -32,6 +32,9 @@ class Policy(NamedTuple):
     # For a replay: (a carry of its own, obs [G, ...]) -> (carry, insight), for as many `players` as in training.
     explain: Callable[[Any, Observation], tuple[Any, Insight]] | None = None
     players: int | None = None
+    # `act`, by the best action in place of a drawn one. `None` if no action is best, as for a random player.
+    act_greedily: Callable[[Any, Observation, Array], tuple[Any, Array]] | None = None
+    by_seat: bool = False  # each team has weights or labels of its own, so it must be shown all the players in order
 
 
 def no_memory(batch_shape: tuple[int, ...], players: int | None = None) -> tuple[()]:
@@ -54,3 +57,5 @@ class Learner(NamedTuple):
     gradient: Callable[[Any, Any], Any]  # (shared, batch) -> the gradient, before clipping and the optimiser
     # If so, `steps_per_iteration` is only the most, and `steps` is not rounded up to a multiple of it.
     steps_vary: bool = False
+    # Metrics that stay 0 while its assumptions hold, and for each the sentence with which a run stops if they do not.
+    faults: Mapping[str, str] = {}

@@ -19,7 +19,7 @@ class Episodes(NamedTuple):
 
     states: Any  # pytree [B, T + 1, ...]: before each step, and after the last
     action: Array  # [B, T, P, *U]
-    reward: Array  # [B, T]: the team's
+    reward: Array  # [B, T]: the team's; or [B, T, P], each player's own
     length: Array  # int [B]
     terminated: Array  # bool [B]: nothing follows the last step; otherwise its successor still has a value
 
@@ -34,15 +34,18 @@ class Replay(NamedTuple):
         return jnp.sum(self.episodes.length > 0)
 
 
-def empty(state: Any, action: Any, games: int, capacity: int, max_steps: int) -> Replay:
-    """Room for `capacity` episodes of each game, given the shapes and types of one `state` and one `action`."""
+def empty(state: Any, action: Any, games: int, capacity: int, max_steps: int, paid: tuple[int, ...] = ()) -> Replay:
+    """Room for `capacity` episodes of each game, given the shapes and types of one `state` and one `action`.
+
+    `paid` is the shape of a step's reward: [P] keeps each player's, and [] their mean.
+    """
 
     def zeros(dtype: Any, *shape: int) -> Array:
         return jnp.zeros((games, capacity + 1, *shape), dtype)
 
     states = jax.tree.map(lambda leaf: zeros(leaf.dtype, max_steps + 1, *leaf.shape), state)
     actions = zeros(action.dtype, max_steps, *action.shape)
-    episodes = Episodes(states, actions, zeros(jnp.float32, max_steps), zeros(jnp.int32), zeros(bool))
+    episodes = Episodes(states, actions, zeros(jnp.float32, max_steps, *paid), zeros(jnp.int32), zeros(bool))
     return Replay(episodes, zeros(jnp.float32), jnp.zeros(games, jnp.int32))
 
 
@@ -63,10 +66,11 @@ def add(replay: Replay, played: Transition, priority: ArrayLike = 1.0) -> Replay
         both = jnp.concatenate([before, after])
         return put(stored, both, jnp.concatenate([opening, slot]), jnp.concatenate([played.age, played.age + 1]))
 
+    reward = played.reward if old.reward.ndim > 3 else played.reward.mean(-1)
     episodes = Episodes(
         states=jax.tree.map(put_states, old.states, played.state, played.next_state),
         action=put(old.action, played.action, slot, played.age),
-        reward=put(old.reward, played.reward.mean(-1), slot, played.age),
+        reward=put(old.reward, reward, slot, played.age),
         length=put(put(old.length, played.age + 1, closing), 0, cursor),
         terminated=put(old.terminated, played.terminated, closing),
     )

@@ -6,15 +6,18 @@ import numpy as np
 from jax import Array, lax
 
 from jaxmarl.envs.interface import Grid, Observation, Spec
+from jaxmarl.learners.normalizers import Statistics, standard_agents, standard_world
 
 
 def scaled(features: Array, spec: Spec) -> Array:
+    features = jnp.float32(features)
     return features / np.array(spec.feature_scales, np.float32) if spec.feature_scales else features
 
 
-def own_view(obs: Observation, spec: Spec) -> Array:
-    """Each player's scaled features, which for the dead are zeros."""
-    return scaled(jnp.where(obs.active[..., None], obs.agents, 0), spec)
+def own_view(obs: Observation, spec: Spec, statistics: Statistics | None = None) -> Array:
+    """Each player's features, standardised by `statistics` or else scaled. An inactive player's are zeros."""
+    features = standard_agents(obs.agents, statistics, spec) if statistics else scaled(obs.agents, spec)
+    return jnp.where(obs.active[..., None], features, 0)
 
 
 def surroundings(features: Array, grid: Grid, radius: int) -> Array:
@@ -29,9 +32,11 @@ def surroundings(features: Array, grid: Grid, radius: int) -> Array:
     return jax.vmap(around)(features.reshape(-1, *grid.shape)).reshape(*features.shape[:-1], side * side * planes)
 
 
-def world_of(obs: Observation) -> Array:
+def world_view(obs: Observation, spec: Spec, statistics: Statistics | None = None) -> Array:
     """[..., teams, features]; or without a world state, all the flat observations side by side, [..., 1, features]."""
-    return obs.agents.reshape(*obs.agents.shape[:-2], 1, -1) if obs.world is None else obs.world
+    if obs.world is None:
+        return own_view(obs, spec, statistics).reshape(*obs.agents.shape[:-2], 1, -1)
+    return standard_world(obs.world, statistics)
 
 
 def to_bounds(action: Array, spec: Spec) -> Array:

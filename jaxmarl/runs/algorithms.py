@@ -25,7 +25,9 @@ class Algorithm(NamedTuple):
     plays_the_task: Callable[[Any], bool] = lambda config: True  # in training, by its own rewards
     counts_episodes: bool = False  # as `total/episodes`
     follows_curriculum: bool = False
-    trains_one_team: bool = False
+    has_best_action: bool = True
+    trains_one_team: bool = False  # unless it is asked to play both
+    needs_common_reward: Callable[[Any], bool] = lambda config: False
     is_small: bool = False  # see `devices.compiler_options`
     # For a population: (env, config) -> a function from one seed's `shared` to its `Census`
     census: Callable[[Environment, Any], Callable[[Any], population.Census]] | None = None
@@ -61,6 +63,7 @@ _QMIX = Algorithm(
     nearest_sizes=qmix.Config.nearest_sizes,
     replay_bytes=qmix.replay_bytes,
     trains_one_team=True,
+    needs_common_reward=lambda config: config.mixer != "iql",
 )
 _MADDPG = Algorithm(maddpg.Config, maddpg.make, _REPLAY_SIZES, "maddpg", _OFF_POLICY, replay_bytes=maddpg.replay_bytes)
 ALGORITHMS = {
@@ -95,7 +98,12 @@ ALGORITHMS = {
         census=population.census,
     ),
     "random": Algorithm(
-        uniform.Config, uniform.make, "algo.games or algo.rollout_steps", shared_out=("games",), counts_episodes=True
+        uniform.Config,
+        uniform.make,
+        "algo.games or algo.rollout_steps",
+        shared_out=("games",),
+        counts_episodes=True,
+        has_best_action=False,
     ),
 }
 

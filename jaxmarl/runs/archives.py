@@ -14,7 +14,7 @@ import numpy as np
 
 from jaxmarl.arrays import named
 from jaxmarl.options import InputError
-from jaxmarl.runs.settings import FORMAT_VERSION, check_format
+from jaxmarl.runs.formats import FORMAT_VERSION, check_format
 from jaxmarl.runs.writing import write_whole, writing_to
 
 _NOTES = "notes.json"

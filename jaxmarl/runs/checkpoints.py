@@ -24,14 +24,13 @@ from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
-from jaxmarl.runs.settings import FORMAT_VERSION, check_format
+from jaxmarl.runs.formats import FORMAT_VERSION, check_format
 from jaxmarl.runs.writing import DRAFT
 
 MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
 
-# Orbax reports a failure in hundreds of log lines, and then raises it anyway.
-for _logger in ("absl", "asyncio"):
-    logging.getLogger(_logger).setLevel(logging.CRITICAL)
+_NOISY = ("absl", "asyncio")  # Orbax reports a failure in hundreds of their lines, and then raises it anyway
+_LARGEST_TEXT = 2**26  # bytes of one of a checkpoint's JSON files
 
 
 class DamagedError(InputError):
@@ -61,7 +60,7 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
         draft = draft.resolve()
         if not draft.is_dir():
             raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
-        with _without_late_tracebacks(), _Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with _quietly(), _without_late_tracebacks(), _Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             for name, tree in trees.items():
                 if jax.tree.leaves(tree):
                     checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
@@ -83,11 +82,12 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
         ) from None
 
 
-def prune(folder: Path, keep: int) -> None:
-    """Delete all but the last `keep` of the checkpoints that are not pinned, and whatever a crash left."""
+def prune(folder: Path, keep: int, best: int | None = None) -> None:
+    """Delete whatever a crash left, and the checkpoints that are not pinned, the `best`, or among the last `keep`."""
     paths = [folder / str(step) for step in steps_in(folder)]
     for path in [path for path in paths if not (path / PINNED).exists()][:-keep]:
-        path.rename(path.with_name(path.name + DRAFT))  # so that a half-deleted one is never found
+        if path.name != str(best):
+            path.rename(path.with_name(path.name + DRAFT))  # so that a half-deleted one is never found
     for path in folder.glob(f"*{DRAFT}"):
         shutil.rmtree(path, ignore_errors=True)
 
@@ -106,7 +106,7 @@ def verify(path: Path, part: str = "") -> None:
         raise DamagedError(f"The checkpoint {path} is damaged: its {MANIFEST} cannot be read.") from None
     check_format(version, f"The checkpoint {path} has")
     for name, checksum in files.items():
-        if name.startswith(part) and not ((path / name).is_file() and _checksum(path / name) == checksum):
+        if name.startswith(part) and not ((path / name).is_file() and _is_unchanged(path / name, checksum)):
             raise DamagedError(f"The checkpoint {path} is damaged: {name} is missing or has changed.")
 
 
@@ -142,7 +142,7 @@ def restore(path: Path, name: str, layout: Any) -> Any:
     if not (wanted := named(layout)):
         return layout
     try:
-        with ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             stored = checkpointer.metadata(folder := (path / name).resolve()).item_metadata.tree
             for odd in sorted(named(stored).keys() ^ wanted.keys()):
                 raise ValueError(f"it has no {odd}" if odd in wanted else f"they have no use for its {odd}")
@@ -160,6 +160,22 @@ def restore(path: Path, name: str, layout: Any) -> Any:
 
 def read_progress(path: Path) -> dict[str, Any]:
     return json.loads((path / PROGRESS).read_bytes())
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """And leave the program's logging as it was: absl gives the root logger a handler, if it finds none."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, _NOISY)}
+    stand_in = logging.NullHandler()
+    logging.root.addHandler(stand_in)
+    for logger in levels:
+        logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(stand_in)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 @contextlib.contextmanager
@@ -181,6 +197,20 @@ def _seal(folder: Path) -> None:
     for path in (*paths, folder / MANIFEST):
         with path.open("rb") as file:
             os.fsync(file.fileno())
+
+
+def _is_unchanged(path: Path, checksum: int) -> bool:
+    """Git on Windows changes the line endings of text files, which JSON does not mind. An array's file would."""
+    if _checksum(path) == checksum:
+        return True
+    if path.stat().st_size > _LARGEST_TEXT:
+        return False
+    content = path.read_bytes()
+    try:
+        json.loads(content)
+    except (ValueError, RecursionError):
+        return False
+    return zlib.crc32(content.replace(b"\r\n", b"\n")) == checksum
 
 
 def _checksum(path: Path) -> int:

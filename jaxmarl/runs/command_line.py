@@ -11,8 +11,12 @@ from typing import Any, NoReturn
 
 from jaxmarl import spellings
 from jaxmarl.options import InputError
+from jaxmarl.runs.signals import Stopped, heeded
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130  # exit statuses
+# Exit statuses.
+FAILED = 1
+BAD_INPUT = 2
+SIGNALLED = 128  # plus the signal's number, as in a shell
 
 
 class RunError(RuntimeError):
@@ -33,8 +37,8 @@ def run_command(command: Callable[[Sequence[str]], None], usage: str | None) -> 
         _leave(f"Error: {error}", BAD_INPUT)
     except RunError as error:
         _leave(f"Error: {error}", FAILED)
-    except KeyboardInterrupt:
-        _leave("Interrupted.", INTERRUPTED)
+    except KeyboardInterrupt as interrupt:
+        _leave_for(interrupt)
 
 
 def say(text: str) -> None:
@@ -46,22 +50,25 @@ def say(text: str) -> None:
 
 
 def _heed_interrupts() -> None:
-    """Ctrl-C and SIGTERM raise `KeyboardInterrupt`. An import or a collector's callback might swallow that."""
+    """A stopping signal raises a `KeyboardInterrupt`. An import or a collector's callback might swallow that."""
 
     def interrupt(number: int, frame: FrameType | None) -> None:
         if any("importlib._bootstrap" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame)):
-            _leave("Interrupted.", INTERRUPTED)
-        raise KeyboardInterrupt
+            _leave_for(Stopped(number))
+        raise Stopped(number)
 
     def unraisable(report: Any) -> None:
-        if report.exc_type is KeyboardInterrupt:
-            _leave("Interrupted.", INTERRUPTED)
+        if isinstance(report.exc_value, KeyboardInterrupt):
+            _leave_for(report.exc_value)
         sys.__unraisablehook__(report)
 
-    signal.signal(signal.SIGTERM, interrupt)
-    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is for a shell's background job
-        signal.signal(signal.SIGINT, interrupt)
+    for number in heeded():
+        signal.signal(number, interrupt)
     sys.unraisablehook = unraisable
+
+
+def _leave_for(interrupt: KeyboardInterrupt) -> NoReturn:
+    _leave("Interrupted.", SIGNALLED + (interrupt.number if isinstance(interrupt, Stopped) else signal.SIGINT))
 
 
 def _leave(message: str, status: int) -> NoReturn:

@@ -13,11 +13,12 @@ from jaxmarl.learners import Learner
 from jaxmarl.learners.requirements import UnsuitedError
 from jaxmarl.options import InputError, as_data, build, lower_case, unknown
 from jaxmarl.runs.algorithms import ALGORITHMS, ALIASES, Algorithm
-from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, RunSettings, check_format
+from jaxmarl.runs.formats import FORMAT_VERSION, check_format, upgraded
+from jaxmarl.runs.settings import ALONE, RunSettings
 from jaxmarl.selfplay.league import League
 
 SECTIONS = ("algo", "env")
-COMMAND_ONLY = ("config", "resume")
+COMMAND_ONLY = ("config", "resume", "trust")
 PRESET = "preset"
 
 
@@ -59,6 +60,8 @@ class Config:
     @property
     def eval_opponents(self) -> tuple[str, ...]:
         usual = self.game.default_opponent if self.game.spec.teams > 1 else ALONE
+        if self.game.spec.teams > 1 and self.opponent is None and self.algorithm.needs_common_reward(self.algo):
+            usual = registry.SELF  # the other team is a partner
         return self.run.eval.opponents or (self.opponent if self.opponent and usual == registry.SELF else usual,)
 
     @property
@@ -100,7 +103,7 @@ class Config:
         league = self.league
         opponent = next(iter(league.playing_scripts)) if league and league.only_scripts else self.opponent
         if self.game.home_team is not None and opponent is not None:
-            self_play = "" if self.algorithm.trains_one_team else ", or train it with env.opponent=self"
+            self_play = "" if self.algorithm.needs_common_reward(self.algo) else ", or train it with env.opponent=self"
             raise InputError(
                 f"A policy that was trained against '{opponent}' has played only one side of {self.env_name}, and "
                 f"cannot be the opponent. Play against a script{self_play}."
@@ -123,7 +126,7 @@ class Config:
 
 
 def check(data: Mapping[str, Any]) -> Config:
-    run = dict(data)
+    run = upgraded(data)
     check_format(run.pop("format_version", FORMAT_VERSION), "These settings have")
     algo_name, env_name = algorithm_name(run), name_in(run, "env")
     algo, env = ({key: value for key, value in run.pop(section).items() if key != "name"} for section in SECTIONS)

@@ -7,19 +7,21 @@ from typing import Any
 from jaxmarl.envs import registry
 from jaxmarl.files import is_schedule, is_yaml_path, merge
 from jaxmarl.options import InputError, build
-from jaxmarl.runs import fitting
+from jaxmarl.runs import fitting, trust
 from jaxmarl.runs.composing import ONE_CPU, asked_for
 from jaxmarl.runs.config import PRESET, SECTIONS, Config, check
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.settings import RunSettings
+from jaxmarl.runs.stretching import stretched
 
 FIXED_IN_A_RUN = ("seed", "seeds", "size", *SECTIONS)
 
 
 def continued(folder: RunFolder, overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
     """The settings in `folder` with `overrides`, which must leave the experiment as it is."""
-    saved, given = folder.read_config(), asked_for(overrides)
+    given = asked_for(overrides)
+    saved, notes = stretched(folder.config_to_run(trust.is_given(overrides)), given)
     if PRESET in given:
         raise InputError("A resumed run keeps its settings. Leave out preset=.")
     if is_yaml_path(name := str(given.get("env", {}).get("name"))):
@@ -35,7 +37,8 @@ def continued(folder: RunFolder, overrides: Mapping[str, Any], hardware: Hardwar
         raise InputError(
             "A resumed run stays in its folder. Leave out run_dir, or copy the folder and resume the copy."
         )
-    return fitting.resumed(replace(after, run=replace(after.run, run_dir=str(folder.path))), hardware)
+    in_place = replace(after.run, run_dir=str(folder.path))
+    return fitting.resumed(replace(after, run=in_place, notes=tuple(notes)), hardware)
 
 
 def launch_settings(overrides: Mapping[str, Any], resumed: RunFolder | None) -> RunSettings:

@@ -1,9 +1,7 @@
 """Choosing devices, and compiling for them."""
 
 import contextlib
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import jax
@@ -13,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.fitting import Hardware
+from jaxmarl.runs.homes import cache_folder
 from jaxmarl.runs.limits import usable_cores
 from jaxmarl.runs.settings import MAX_DEVICES, Cluster
 
@@ -117,8 +116,6 @@ def compiler_options(platform: str, small: bool = False) -> dict[str, Any]:
 
 
 def _cache_compilations() -> None:
-    if jax.config.values["jax_compilation_cache_dir"] is None:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "jaxmarl"
-        with contextlib.suppress(OSError):  # without a writable home, runs only start more slowly
-            folder.mkdir(parents=True, exist_ok=True)
-            jax.config.update("jax_compilation_cache_dir", str(folder))
+    """Without a folder for that, runs only start more slowly."""
+    if jax.config.values["jax_compilation_cache_dir"] is None and (folder := cache_folder()):
+        jax.config.update("jax_compilation_cache_dir", str(folder))

@@ -1,5 +1,6 @@
 """What the commands show: a live bar in a terminal, plain lines anywhere else, and results."""
 
+import contextlib
 import math
 import sys
 import time
@@ -35,7 +36,8 @@ class Display:
 
     def __exit__(self, *_: object) -> None:
         if not self._bar.disable:
-            self._bar.stop()
+            with contextlib.suppress(OSError):  # the terminal has been closed
+                self._bar.stop()
 
     def note(self, text: str) -> None:
         """A line that stays."""

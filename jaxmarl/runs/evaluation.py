@@ -13,7 +13,7 @@ from jax import Array, lax
 from jax.sharding import Mesh
 
 from jaxmarl.arrays import key_of_device, select
-from jaxmarl.envs import Environment, TimeStep, Versus
+from jaxmarl.envs import Environment, Observation, TimeStep, Versus
 from jaxmarl.envs.interface import shown
 from jaxmarl.envs.registry import SELF
 from jaxmarl.files import CONFIGS
@@ -28,7 +28,7 @@ from jaxmarl.runs.settings import ALONE
 
 SHIPPED = {path.stem: path for path in (CONFIGS / "opponent").glob("*.npz")}  # trained policies, by name
 
-PolicyOf = Callable[[Any], Policy]  # from one seed's `shared`
+PolicyOf = Callable[..., Policy]  # from one seed's `shared`
 Results = dict[str, intervals.Result]  # by opponent
 
 
@@ -55,7 +55,7 @@ class Evaluator:
         paired: bool = False,
     ):
         check_opponents([opponent for opponent in opponents.values() if isinstance(opponent, str)], game)
-        self._game, self.opponents, self._policy_of, self._mesh = game, opponents, policy_of, mesh
+        self._game, self.opponents, self.policy_of, self._mesh = game, opponents, policy_of, mesh
         self._games_per_device, self._paired = math.ceil(batch / mesh.size), paired
         self._compiled: dict[str, Any] = {}
 
@@ -105,8 +105,20 @@ class Evaluator:
             against = opponent.policy_of(of_seed(theirs, index % len(jax.tree.leaves(theirs)[0])))
         else:
             against = opponent
-        figures = _play(self._game, self._policy_of(of_seed(shared, index)), against, seed, number, self._paired)
+        figures = _play(self._game, self.policy_of(of_seed(shared, index)), against, seed, number, self._paired)
         return lax.all_gather(figures, AXIS, tiled=True)
+
+
+def greedily(policy_of: PolicyOf, wanted: bool = True) -> PolicyOf:
+    """If `wanted`, the policies play their best actions."""
+
+    def greedy_policy_of(*arguments: Any, **more: Any) -> Policy:
+        policy = policy_of(*arguments, **more)
+        if policy.act_greedily is None:
+            raise InputError("This policy has no best action to play. Leave out greedy.")
+        return policy._replace(act=policy.act_greedily)
+
+    return greedy_policy_of if wanted else policy_of
 
 
 def _weights_of(opponent: Opponent) -> Any:
@@ -142,26 +154,35 @@ def _play(
     seat = number % game.spec.teams if game.home_team is None else jnp.full(count, game.home_team)
     map_keys = game_keys(seed, number // 2 if paired else number)[0]
     play_key = key_of_device(game_keys(seed, number)[1], AXIS)
-    if isinstance(opponent, Policy) or opponent in (SELF, ALONE):
+    script = None if isinstance(opponent, Policy) or opponent in (SELF, ALONE) else str(opponent)
+    if script is None:
         env, ours = game, jnp.array(game.spec.team_of) == seat[:, None]
         state, obs = jax.vmap(game.reset)(map_keys)
     else:
-        env = versus = Versus(game, opponent)
+        env = versus = Versus(game, script)
         ours = jnp.ones((count, versus.spec.players), bool)
         state, obs = jax.vmap(lambda key, seat: versus.reset(key, seat=seat))(
             map_keys, seat if game.home_team is None else None
         )
     sides = [policy, opponent] if isinstance(opponent, Policy) else [policy]
+    is_shown_all = script is not None and policy.by_seat and game.home_team is None
+
+    def move(side: Policy, memory: Any, state: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        if not is_shown_all:
+            return side.act(memory, obs, key)
+        players_of = jnp.asarray(np.argsort(game.spec.team_of, kind="stable").reshape(2, -1))
+        memory, action = side.act(memory, jax.vmap(game.observe)(state.game), key)
+        return memory, jax.vmap(lambda rows, seat: rows[players_of[seat]])(action, state.seat)
 
     def step(games: Any, over: Array, key: Array) -> tuple[Any, TimeStep]:
         (state, obs, memories, ours), keys = games, jax.random.split(key, 2 + len(over))
         going = ~over[:, None]
         turns = [going & ours, going & ~ours] if len(sides) == 2 else [~over]
-        moves = [side.act(memories[n], shown(obs, turns[n]), keys[n]) for n, side in enumerate(sides)]
+        moves = [move(side, memories[n], state, shown(obs, turns[n]), keys[n]) for n, side in enumerate(sides)]
         state, timestep = jax.vmap(env.step)(state, select(ours, moves[0][1], moves[-1][1]), keys[2:])
         return (state, timestep.obs, [memory for memory, _ in moves], ours), timestep
 
-    memories = [side.initial_carry((count,), env.spec.players) for side in sides]
+    memories = [side.initial_carry((count,), (game if is_shown_all else env).spec.players) for side in sides]
     figures = play_out(step, (state, obs, memories, ours), play_key)
     return {name: jnp.mean(values, axis=-1, where=ours) for name, values in figures.items()}
 

@@ -13,6 +13,8 @@ from typing import Any
 
 from jaxmarl.files import read_yaml, to_yaml, user_path
 from jaxmarl.options import InputError
+from jaxmarl.runs import trust
+from jaxmarl.runs.formats import upgraded
 from jaxmarl.runs.locks import Lock, is_lock_file
 from jaxmarl.runs.writing import DRAFT, write_through, write_whole
 
@@ -107,9 +109,16 @@ class RunFolder:
             raise InputError(f"{self.path} is not a run's folder: there is no such folder. {meant}")
         if not os.path.isfile(self.path / CONFIG):
             raise InputError(f"{self.path} is not a run's folder: it has no {CONFIG}. Give the folder that train made.")
-        return read_yaml(self.path / CONFIG)
+        return upgraded(read_yaml(self.path / CONFIG))
+
+    def config_to_run(self, trusted: bool) -> dict[str, Any]:
+        """`read_config`, for a caller that will import the code that it names."""
+        config = self.read_config()
+        trust.check(config, self.path, trusted)
+        return config
 
     def write_config(self, config: Mapping[str, Any]) -> None:
+        trust.record(config, self.path)
         self.replace(CONFIG, to_yaml(config).encode())
 
     def read_summary(self) -> dict[str, Any]:
@@ -119,8 +128,8 @@ class RunFolder:
         except (OSError, ValueError, TypeError):
             return {}
 
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
-        self.replace(SUMMARY, (json.dumps(summary, indent=2) + "\n").encode())
+    def write_summary(self, summary: Mapping[str, Any], within: str = ".") -> None:
+        self.replace(f"{within}/{SUMMARY}", (json.dumps(summary, indent=2) + "\n").encode())
 
     def append(self, name: str, lines: Iterable[Mapping[str, Any]]) -> None:
         with self._writing(), (self.path / name).open("ab") as file:

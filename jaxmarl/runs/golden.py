@@ -12,7 +12,7 @@ import numpy as np
 from jaxmarl.arrays import named
 from jaxmarl.learners import Learner
 from jaxmarl.options import InputError
-from jaxmarl.runs import archives, config, devices
+from jaxmarl.runs import archives, config, devices, trust
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.program import seed_keys
 
@@ -30,14 +30,16 @@ def record(path: Path, settings: Config) -> int:
     inputs = {"shared": shared, "local": local, "batch": _compiled(learner.sample)(shared, local, key)}
     outcomes = _outcomes(learner, step, key, **inputs)
     archives.write(path, {"config": settings.as_data(), "golden": True}, inputs | outcomes)
+    trust.record(settings.as_data(), path)
     return len(named(outcomes))
 
 
-def check(path: Path) -> dict[str, float]:
+def check(path: Path, trusted: bool = False) -> dict[str, float]:
     """For each recorded array, how far from it today's code lands, as a share of the larger norm."""
     notes = archives.read_notes(path)
     if not notes.get("golden"):
         raise InputError(f"{path} is not a golden iteration. Make one with record=.")
+    trust.check(notes["config"], path, trusted)
     settings = config.check(notes["config"])
     learner, (key, init_key) = _learner(settings), seed_keys(settings.run.seed)
     shared, local = jax.eval_shape(learner.init, init_key)

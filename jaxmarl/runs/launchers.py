@@ -25,7 +25,7 @@ from jaxmarl.outside import blamed
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.devices import this_cpu
 from jaxmarl.runs.fitting import Hardware
-from jaxmarl.runs.signals import blocked, stop_requests
+from jaxmarl.runs.signals import Stopped, blocked, stop_requests
 
 LOCAL, SLURM = "LocalLauncher", "SlurmLauncher"
 DEFAULTS = {
@@ -112,7 +112,7 @@ def run_job(command: Sequence[str], variables: Mapping[str, str]) -> None:
         with contextlib.suppress(RuntimeError):
             signal.raise_signal(warning)
     elif stop.is_set():
-        raise KeyboardInterrupt
+        raise Stopped(stop.first)
 
 
 def _composed(arguments: Sequence[str]) -> Launcher:

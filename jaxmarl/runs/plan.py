@@ -14,7 +14,7 @@ from jaxmarl.learners import Learner
 from jaxmarl.options import InputError, build, unknown
 from jaxmarl.runs import cluster, devices, memory, trackers
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import SHIPPED, Evaluator, check_opponents, figure_names
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, check_opponents, figure_names, greedily
 from jaxmarl.runs.saved import Checkpoint, opponents_named
 from jaxmarl.runs.settings import Stopping
 
@@ -71,11 +71,13 @@ def checked_learner(config: Config) -> Learner:
         )
     config.check_algorithm()
     learner = config.learner(devices.AXIS)
+    if settings.eval.greedy and not config.algorithm.has_best_action:
+        raise InputError(f"algo={config.algo_name} has no best action to play. Leave out eval.greedy.")
     if settings.steps > MAX_ITERATIONS * learner.steps_per_iteration:
         raise InputError(
             f"steps={settings.steps} takes over {MAX_ITERATIONS:,} iterations. Lower it, or use larger batches."
         )
-    if settings.stop.target is not None:
+    if settings.stop.target is not None or settings.stop.metric:
         build(Stopping, {"target": settings.stop.target, "metric": stop_metric(config)}, "stop.")
     if settings.stop.solved and config.goal is None:
         cause = "is not played in this training" if config.game.solved_at else "has no rule for being solved"
@@ -93,7 +95,9 @@ def evaluator_for(config: Config, learner: Learner, mesh: Mesh) -> Evaluator:
     settings = config.run.eval
     opponents = opponents_named(config.eval_opponents, config, config.eval_game, mesh)
     batch = min(settings.batch, max(settings.episodes, 1))
-    return Evaluator(config.eval_game, opponents, learner.policy, mesh, batch, settings.paired)
+    return Evaluator(
+        config.eval_game, opponents, greedily(learner.policy, settings.greedy), mesh, batch, settings.paired
+    )
 
 
 def stop_metric(config: Config) -> str:

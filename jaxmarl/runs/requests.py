@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal
 
 import jax
 from jax.sharding import Mesh
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PlainValidator, TypeAdapter, ValidationError
 
 from jaxmarl.envs import Environment, registry
 from jaxmarl.files import merge
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
 from jaxmarl.platforms import is_accelerator
 from jaxmarl.runs import checkpoints, devices, recording, tournament
-from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, Results, Rival, check_opponents
+from jaxmarl.runs.best import BEST
+from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, PolicyOf, Results, Rival, check_opponents, greedily
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.recording import Recording
 from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, may_be_saved, opponents_named
@@ -28,15 +29,26 @@ EVERY_CHECKPOINT = "checkpoints"
 Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 
 
+def _step(value: Any) -> int | str:
+    if lower_case(value) == BEST:
+        return BEST
+    try:
+        return TypeAdapter(Count).validate_python(value)
+    except ValidationError:
+        raise ValueError(f"it should be the step of a checkpoint, or {BEST}") from None
+
+
 @options
 class Request:
     """The settings of the `evaluate` command."""
 
     run: Text | None = None
-    step: Count | None = None  # which checkpoint; by default the latest
+    step: Annotated[int | str, PlainValidator(_step)] | None = None  # a checkpoint's, or best; by default the latest
     opponent: Names | None = None  # by default the run's own
     players: Names | None = None  # of a round robin, which the `run` joins
     episodes: Episodes = 512  # against each opponent, or for each pair
+    greedy: bool | None = None  # the run, or every player, plays its best action; by default the run's `eval.greedy`
+    trust: bool = False  # import the classes that the runs name, though you did not train them here
     replay: Text | None = None  # a file to write one game to
     seed: Seed | None = None  # draws the games; by default the run's own
     devices: Devices | None = None
@@ -63,7 +75,7 @@ def evaluate(request: Request) -> tuple[int, Results]:
     checkpoint, game, against, mesh = _fixture(request)
     settings = checkpoint.config.run
     batch = min(settings.eval.batch, request.episodes)
-    evaluator = Evaluator(game, against, checkpoint.policy_in(game), mesh, batch, settings.eval.paired)
+    evaluator = Evaluator(game, against, _policy_of(request, checkpoint, game), mesh, batch, settings.eval.paired)
     results = evaluator(checkpoint.shared(mesh), request.episodes, settings.each_seed, games_seed=request.seed)
     return checkpoint.step, results
 
@@ -87,8 +99,13 @@ def one_game(request: Request) -> Recording:
         return recording.record(game, (sides * 2)[: game.spec.teams], request.seed or 0)
     checkpoint, game, against, mesh = _fixture(request)
     check_opponents([each for each in against.values() if isinstance(each, str)], game)
-    seed, own = checkpoint.config.run.seed, Rival(checkpoint.policy_in(game), checkpoint.shared(mesh))
+    seed, own = checkpoint.config.run.seed, Rival(_policy_of(request, checkpoint, game), checkpoint.shared(mesh))
     return recording.against_first(game, str(request.run), own, against, seed if request.seed is None else request.seed)
+
+
+def _policy_of(request: Request, checkpoint: Checkpoint, game: Environment) -> PolicyOf:
+    greedy = checkpoint.config.run.eval.greedy if request.greedy is None else request.greedy
+    return greedily(checkpoint.policy_in(game), greedy)
 
 
 def _fixture(request: Request) -> tuple[Checkpoint, Environment, dict[str, Opponent], Mesh]:
@@ -100,9 +117,10 @@ def _fixture(request: Request) -> tuple[Checkpoint, Environment, dict[str, Oppon
             f"evaluate takes no env.{key}. Change the game with env.KEY=VALUE, the opponent with opponent=."
         )
     mesh = devices.mesh_of(devices.start(request.devices))
-    checkpoint = Checkpoint.find(request.run, request.step)
+    checkpoint = Checkpoint.find(request.run, request.step, request.trust)
     trained, game = checkpoint.config, _changed(checkpoint, request.env or {})
-    return checkpoint, game, opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh), mesh
+    against = opponents_named(request.opponent or trained.eval_opponents, trained, game, mesh, request.trust)
+    return checkpoint, game, against, mesh
 
 
 def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
@@ -112,13 +130,15 @@ def _field(request: Request) -> tuple[Environment, dict[str, Player], Mesh]:
     players: dict[str, Player] = {}
     for name in names:
         if is_saved(name, game):
-            players |= _seeds_of(name, game, mesh)
+            players |= _seeds_of(request, name, game, mesh)
         elif lower_case(name) in game.scripts:
             players[lower_case(name)] = Player(lower_case(name))
         elif "," in name:
             raise InputError(f"'{name}' is not one player. Put a list in brackets: players=[{name}]")
         else:
             raise unknown("player", name, [*game.scripts, *SHIPPED])
+    if request.greedy and all(player.policy_of is None for player in players.values()):
+        raise InputError("greedy is for trained policies, and these players are all scripts. Leave it out.")
     return game, players, mesh
 
 
@@ -136,7 +156,7 @@ def _check_round_robin(game: Environment, players: Mapping[str, Player]) -> None
 def _entrants(request: Request) -> list[str]:
     names = [name for name in request.players or () if lower_case(name) != EVERY_CHECKPOINT]
     wants_all = len(names) < len(request.players or ())
-    path = Checkpoint.find(request.run, request.step).path if request.run else None
+    path = Checkpoint.find(request.run, request.step, request.trust).path if request.run else None
     if path is None or is_shipped(str(request.run)):
         if wants_all:
             raise InputError(f"'{EVERY_CHECKPOINT}' stands for all those of a run's folder. Give it as run=.")
@@ -155,7 +175,7 @@ def _venue(request: Request, names: list[str]) -> Environment:
     saved = [name for name in names if may_be_saved(name)]
     if not saved:
         raise InputError("No player is a run, so the game is not known. Name it, as in env=arena.")
-    return _changed(Checkpoint.find(saved[0]), changes)
+    return _changed(Checkpoint.find(saved[0], trust=request.trust), changes)
 
 
 def _changed(checkpoint: Checkpoint, changes: Mapping[str, Any]) -> Environment:
@@ -163,9 +183,9 @@ def _changed(checkpoint: Checkpoint, changes: Mapping[str, Any]) -> Environment:
     return checkpoint.config.changed_game(merge(checkpoint.config.run.eval.env or {}, changes), "env.")
 
 
-def _seeds_of(name: str, game: Environment, mesh: Mesh) -> dict[str, Player]:
+def _seeds_of(request: Request, name: str, game: Environment, mesh: Mesh) -> dict[str, Player]:
     """Each seed of a run is a player."""
-    checkpoint = Checkpoint.find(name)
+    checkpoint = Checkpoint.find(name, trust=request.trust)
     rival, settings, seeds = (
         checkpoint.as_rival(game, mesh),
         checkpoint.config.as_data(),
@@ -174,6 +194,8 @@ def _seeds_of(name: str, game: Environment, mesh: Mesh) -> dict[str, Player]:
     kind = json.dumps([settings["algo"], settings["env"]["opponent"], str(jax.tree.structure(rival.shared))])
     shared = jax.device_get(rival.shared)
     return {
-        name + f" seed {seed}" * (len(seeds) > 1): Player(kind, rival.policy_of, of_seed(shared, index))
+        name + f" seed {seed}" * (len(seeds) > 1): Player(
+            kind, greedily(rival.policy_of, bool(request.greedy)), of_seed(shared, index)
+        )
         for index, seed in enumerate(seeds)
     }

@@ -17,18 +17,18 @@ import numpy as np
 
 from jaxmarl.learners.metrics import Metrics
 from jaxmarl.options import InputError
-from jaxmarl.runs import checkpoints, cluster, recording, records, trackers
+from jaxmarl.runs import best, checkpoints, cluster, recording, records, trackers
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.display import Display, describe_solving
 from jaxmarl.runs.evaluation import Results, Rival
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, METRICS, TARGET, TIME_LIMIT
+from jaxmarl.runs.formats import FORMAT_VERSION
 from jaxmarl.runs.opening import open_folder, step_to_resume
 from jaxmarl.runs.plan import Plan, memory_settings
 from jaxmarl.runs.program import MAX_CHUNK, Program, of_seed
 from jaxmarl.runs.progress import Progress, over_seeds
 from jaxmarl.runs.recording import Recording
-from jaxmarl.runs.settings import FORMAT_VERSION
-from jaxmarl.runs.signals import stop_requests
+from jaxmarl.runs.signals import Stopped, stop_requests
 from jaxmarl.selfplay.population import Census
 
 CHUNK_SECONDS = 1.0  # how often the display moves, and how soon Ctrl-C is heeded
@@ -47,6 +47,7 @@ class Run:
         self.folder = open_folder(plan.config, resume)
         self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.goal
         self._earlier_seconds, self._saved_step = 0.0, 0
+        self.stopped_by = 0  # the number of a signal, once one has stopped the run
         self._trackers: list[trackers.Tracker] = []
         census = plan.config.algorithm.census
         self._take_census = None if census is None else census(plan.config.env, plan.config.algo)
@@ -82,7 +83,7 @@ class Run:
         """The policy as `train` has just left it, against its first opponent. `None` if that had nothing to do."""
         if not self._progress.iteration:
             return None
-        plan, own = self.plan, Rival(self.plan.learner.policy, self._program.shared)
+        plan, own = self.plan, Rival(self.plan.evaluator.policy_of, self._program.shared)
         opponents, name = plan.evaluator.opponents, str(self.folder.path)
         return recording.against_first(plan.config.eval_game, name, own, opponents, self.settings.seed)
 
@@ -106,6 +107,7 @@ class Run:
             program.start()
             self._progress.previous_step = self._progress.logged_step = program.steps
         if self._leads:
+            self._keep_finished()
             self.folder.write_config(config.as_data())
             for step in set(self.settings.checkpoint.at) & set(checkpoints.steps_in(self.folder.checkpoints)):
                 checkpoints.pin(self.folder.checkpoints / str(step))
@@ -113,6 +115,13 @@ class Run:
             self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
         if self._take_census and not self._saved_step:  # so that the strategies' paths begin where they did
             self._write({"step": 0, **over_seeds({seed: each.figures() for seed, each in self._censuses().items()})})
+
+    def _keep_finished(self) -> None:
+        """A finished run's checkpoint, and its results, outlast its extension."""
+        summary = self.folder.read_summary()
+        if summary.get("status") in (COMPLETE, TARGET) and summary.get("steps") == self._saved_step:
+            self.folder.write_summary(summary, f"checkpoints/{self._saved_step}")
+            checkpoints.pin(self.folder.checkpoints / str(self._saved_step))
 
     def _compile(self, in_turns: bool = False) -> Program:
         plan = self.plan
@@ -150,7 +159,8 @@ class Run:
             count = self._advance(count)
 
     def _heed_signals(self) -> None:
-        if cluster.gather(self._stop.is_set()).any():
+        self.stopped_by = int(cluster.gather(self._stop.first).max())
+        if self.stopped_by:
             raise _StopRequested
 
     def _out_of_time(self) -> bool:
@@ -175,6 +185,7 @@ class Run:
             ends = np.linspace(steps, self._program.steps, count + 1).round().astype(int).tolist()[1:]
         lines = records.take(chunk, ends, settings.each_seed)
         self._check_finite(chunk, ends)
+        self._check_assumptions(chunk, ends)
         for name in lines if self._leads else ():
             self.folder.append(name, lines[name])
         self._read_clock()
@@ -197,13 +208,19 @@ class Run:
             if not broken and step == ends[-1]:
                 broken = self._program.broken_weights()[:1]
             if broken:
-                kept = (
-                    f"The checkpoint of step {self._saved_step:,} is kept" if self._saved_step else "Nothing was saved"
-                )
                 raise RunError(
-                    f"Training stopped at step {step:,}, with NaN or infinity in: {', '.join(broken)}. {kept}. "
+                    f"Training stopped at step {step:,}, with NaN or infinity in: {', '.join(broken)}. {self._kept()}. "
                     "Check the rewards, or try a lower algo.lr."
                 )
+
+    def _check_assumptions(self, chunk: list[Metrics], ends: list[int]) -> None:
+        for step, metrics in zip(ends, chunk, strict=True):
+            for name, sentence in self.plan.learner.faults.items():
+                if metrics[name].total.any():
+                    raise RunError(f"Training stopped at step {step:,}. {self._kept()}. {sentence}")
+
+    def _kept(self) -> str:
+        return f"The checkpoint of step {self._saved_step:,} is kept" if self._saved_step else "Nothing was saved"
 
     def _due(self, every: int) -> bool:
         return self._program.steps // every > self._progress.previous_step // every
@@ -220,8 +237,27 @@ class Run:
         self.folder.check_lock()
         checkpoints.save(self.folder.checkpoints / str(program.steps), state, progress, self._is_pinned())
         self._saved_step, self._saved_at = program.steps, time.perf_counter()
+        self._prune()
+
+    def _prune(self) -> None:
         if self._leads:
-            checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep)
+            so_far = best.read(self.folder.checkpoints)
+            checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep, so_far.step if so_far else None)
+
+    def _keep_if_best(self, value: float) -> None:
+        """Of equals the later is better, if it has been saved anyway."""
+        now = best.Best(self._program.steps, value, best.contest(self.plan.config, self.plan.stop_metric))
+        so_far = best.read(self.folder.checkpoints) if self._leads else None
+        if so_far and so_far.contest != now.contest:  # a resume changed the evaluation
+            checkpoints.pin(self.folder.checkpoints / str(so_far.step))
+            so_far = None
+        wins = not so_far or value > so_far.value or (value == so_far.value and now.step == self._saved_step)
+        if not cluster.gather(wins and math.isfinite(value))[0, 0]:
+            return
+        self._save()
+        if self._leads:
+            self.folder.replace(f"checkpoints/{best.FILE}", best.as_bytes(now))
+        self._prune()
 
     def _evaluate(self, at_most: int, final: bool = False) -> Results:
         episodes = min(self.settings.eval.episodes, at_most)
@@ -233,11 +269,15 @@ class Run:
             seeds = self.settings.each_seed
             results = self.plan.evaluator(self._program.shared, episodes, seeds, before_batch=self._heed_signals)
         self._display.evaluated(results)
+        self._keep_if_best(self._headline(results))
         return results
 
     def _reaches_target(self, results: Results) -> bool:
         target = self.settings.stop.target
-        return bool(results) and target is not None and next(iter(results.values()))[self.plan.stop_metric] >= target
+        return bool(results) and target is not None and self._headline(results) >= target
+
+    def _headline(self, results: Results) -> float:
+        return next(iter(results.values()))[self.plan.stop_metric]
 
     def _has_done_enough(self) -> bool:
         stop = self.settings.stop
@@ -273,7 +313,7 @@ class Run:
 
     def _finish(self, status: str, results: Results) -> dict[str, Any]:
         if not self._progress.iteration:
-            raise KeyboardInterrupt
+            raise Stopped(self.stopped_by)
         self._log(results)
         if not self._progress.has_learned:
             self._display.note("No update has been made: the run ended before enough was stored in replay.")

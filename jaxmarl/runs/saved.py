@@ -9,60 +9,64 @@ from pathlib import Path
 from typing import Any
 
 import jax
-from jax import Array
 from jax.sharding import Mesh
 
-from jaxmarl.envs import Environment, Observation
+from jaxmarl.envs import Environment
 from jaxmarl.envs.registry import SELF
 from jaxmarl.files import user_path
 from jaxmarl.options import InputError, lower_case
-from jaxmarl.runs import archives, checkpoints, config, devices
+from jaxmarl.runs import archives, best, checkpoints, config, devices
 from jaxmarl.runs.config import Config
-from jaxmarl.runs.evaluation import SHIPPED, Opponent, Rival, built_in_opponents
+from jaxmarl.runs.evaluation import SHIPPED, Opponent, Rival, built_in_opponents, greedily
 from jaxmarl.runs.folder import RunFolder
 from jaxmarl.runs.program import of_seed
+from jaxmarl.runs.trained import TrainedPolicy
 from jaxmarl.selfplay.league.pool import Weights
 
-
-@dataclass(frozen=True)
-class TrainedPolicy:
-    """A pure policy, for use under `jit` and `vmap`. Observations may have any leading batch axes."""
-
-    env: Environment  # what it was trained on
-    step: int  # of its checkpoint
-    initial_carry: Callable[[tuple[int, ...]], Any]  # batch shape -> the memory at the start of an episode
-    act: Callable[[Any, Observation, Array], tuple[Any, Array]]  # (carry, obs, key) -> (carry, action [..., P, *U])
-
-    def __call__(self, obs: Observation, key: Array) -> Array:
-        """An action, [..., P, *U], with the memory of an episode's start. `act` carries memory along."""
-        batch_shape = obs.active.shape[: -1 - len(self.env.spec.units)]
-        return self.act(self.initial_carry(batch_shape), obs, key)[1]
+Step = int | str  # that of a checkpoint, or "best"
 
 
 def load(
-    run: str | Path, *, step: int | None = None, seed: int | None = None, agent: str | int | None = None
+    run: str | Path,
+    *,
+    step: Step | None = None,
+    seed: int | None = None,
+    agent: str | int | None = None,
+    greedy: bool = False,
+    trust: bool = False,
 ) -> TrainedPolicy:
-    """The policy in a run's folder, or in one of its checkpoints. By default the latest `step` of the first `seed`.
+    """The policy of a run.
 
-    `agent` picks one member of a population. `run` may also be `champion`.
+    Args:
+        run: a run's folder, one of its checkpoints, or `champion`.
+        step: that of a checkpoint, or "best". By default the latest.
+        seed: by default the first.
+        agent: one member of a population.
+        greedy: play the best action, where the policy would draw one.
+        trust: import the classes that the run names, though you did not train it with them in this place.
     """
-    checkpoint, member = Checkpoint.find(run, step), {} if agent is None else {"agent": lower_case(str(agent))}
+    checkpoint = Checkpoint.find(run, step, trust)
+    member = {} if agent is None else {"agent": lower_case(str(agent))}
     if member and checkpoint.config.algorithm.census is None:
         raise InputError(f"{run} is not a population, and has no agents to choose from. Leave out the agent.")
     seeds = checkpoint.config.run.each_seed
     if seed is not None and seed not in seeds:
         raise InputError(f"{run} has no seed {seed}. It has: {', '.join(map(str, seeds))}.")
     shared = jax.device_get(checkpoint.shared(devices.mesh_of(jax.local_devices()[:1])))
-    policy = checkpoint.config.learner().policy(of_seed(shared, 0 if seed is None else seeds.index(seed)), **member)
-    return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy.initial_carry, jax.jit(policy.act))
+    policy_of = greedily(checkpoint.config.learner().policy, greedy)
+    policy = policy_of(of_seed(shared, 0 if seed is None else seeds.index(seed)), **member)
+    return TrainedPolicy(checkpoint.config.env, checkpoint.step, policy)
 
 
-def opponents_named(names: Sequence[str], trained: Config, game: Environment, mesh: Mesh) -> dict[str, Opponent]:
+def opponents_named(
+    names: Sequence[str], trained: Config, game: Environment, mesh: Mesh, trust: bool = False
+) -> dict[str, Opponent]:
     """The opponents for `trained` in `game` that `names` stand for: scripts, `self`, or saved policies."""
     found: dict[str, Opponent] = {}
     for name in names:
         if is_saved(name, game):
-            found[lower_case(name) if is_shipped(name) else name] = Checkpoint.find(name).as_rival(game, mesh)
+            rival = Checkpoint.find(name, trust=trust).as_rival(game, mesh)
+            found[lower_case(name) if is_shipped(name) else name] = rival
         else:
             if lower_case(name) == SELF:
                 trained.check_plays_either_side()
@@ -91,7 +95,7 @@ class Checkpoint:
     step: int
 
     @staticmethod
-    def find(run: str | Path, step: int | None = None) -> "Checkpoint":
+    def find(run: str | Path, step: Step | None = None, trust: bool = False) -> "Checkpoint":
         if isinstance(run, str) and is_shipped(run):
             return _Shipped.named(lower_case(run), step)
         path = user_path(run)
@@ -100,10 +104,12 @@ class Checkpoint:
                 raise InputError(f"{path} is not the checkpoint of step={step}. Give one or the other.")
             path, step = path.parent.parent, int(path.name)
         folder = RunFolder(path)
-        settings = config.check(folder.read_config())
+        settings = config.check(folder.config_to_run(trust))
         available = checkpoints.steps_in(folder.checkpoints)
         if not available:
             raise InputError(f"{path} has no checkpoint yet. Let it train for longer, or lower checkpoint.every.")
+        if step == best.BEST:
+            step = _best_step(folder, available)
         if step is not None and step not in available:
             raise InputError(f"{path} has no checkpoint at step={step}. It has: {', '.join(map(str, available))}.")
         chosen = folder.checkpoints / str(int(step or available[-1]))
@@ -148,13 +154,22 @@ class Checkpoint:
         return jax.tree.leaves({name: each for name, each in self._shapes._asdict().items() if name != "curriculum"})
 
 
+def _best_step(folder: RunFolder, available: Sequence[int]) -> int:
+    if found := best.read(folder.checkpoints):
+        return found.step
+    steps = ", ".join(map(str, available))
+    raise InputError(
+        f"{folder.path} has kept no best checkpoint, which takes an evaluation in training. It has: {steps}."
+    )
+
+
 class _Shipped(Checkpoint):
     """Only the weights of one seed, in an archive."""
 
     @staticmethod
-    def named(name: str, step: int | None) -> "_Shipped":
+    def named(name: str, step: Step | None) -> "_Shipped":
         notes = archives.read_notes(SHIPPED[name])
-        if step not in (None, notes["step"]):
+        if step not in (None, best.BEST, notes["step"]):
             raise InputError(f"The {name} has no checkpoint at step={step}. Leave that out.")
         return _Shipped(config.check(notes["config"]), SHIPPED[name], notes["step"])
 

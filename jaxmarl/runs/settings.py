@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Positive, Real, Text, lower_case, options
+from jaxmarl.options import Count, Name, Natural, OneOrMore, Positive, Real, Text, lower_case, options
 
-FORMAT_VERSION = 2  # of a run's folder and of everything in it. Format 1 lacks `size` and `checkpoint.seconds`
 MAX_DEVICES = 256
 ALONE = "default"  # stands for the opponent in a game that has one team
 
@@ -16,12 +15,6 @@ Seed = Annotated[Natural, Field(lt=2**32)]
 Devices = Annotated[Count, Field(le=MAX_DEVICES)]
 Size = Annotated[Literal["small", "large"], BeforeValidator(lower_case)]
 Episodes = Annotated[Natural, Field(le=1_000_000)]
-
-
-def check_format(version: Any, subject: str) -> None:
-    """Refuse what a later version wrote. `subject` begins the sentence, as in "These settings have"."""
-    if version not in range(1, FORMAT_VERSION + 1):
-        raise InputError(f"{subject} format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade it.")
 
 
 def _checked_address(address: str) -> str:
@@ -57,6 +50,7 @@ class Evaluation:
     opponents: Annotated[tuple[Name, ...], OneOrMore, Field(min_length=1)] | None = None
     env: Mapping[str, Any] | None = None  # changes to the environment, for evaluation alone
     paired: bool = False  # play each map twice, once from each seat
+    greedy: bool = False  # play the best action, where the policy would draw one
     replay: bool = True  # leave a game against the first opponent in the run's folder
 
 
@@ -64,7 +58,7 @@ class Evaluation:
 class Checkpointing:
     every: Count = 1_000_000  # steps between checkpoints
     seconds: Positive | None = None  # also save once this much time has passed without a checkpoint
-    keep: Count = 3  # how many of the latest are kept
+    keep: Count = 3  # how many of the latest are kept, beside the best and a finished run's last
     at: Annotated[tuple[Count, ...], OneOrMore] = ()  # further steps to save at; these are never deleted
 
 

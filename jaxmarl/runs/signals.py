@@ -1,4 +1,4 @@
-"""Holding Ctrl-C and SIGTERM back until the run can stop safely."""
+"""Holding back the signals that would end a run, until it can stop safely."""
 
 import contextlib
 import signal
@@ -6,25 +6,46 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
+# Ctrl-C, a kill, a closed terminal, and the warnings that schedulers send before a limit.
+STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2, signal.SIGXCPU)
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal ended the work before it was done."""
+
+    def __init__(self, number: int = signal.SIGINT):
+        super().__init__()
+        self.number = number
+
 
 class Stop(threading.Event):
     def __init__(self) -> None:
         super().__init__()
-        self.signals: set[int] = set()  # that asked for it
+        self.signals: list[int] = []  # that asked for it, in order
+
+    @property
+    def first(self) -> int:
+        """0 if there has been none."""
+        return next(iter(self.signals), 0)
+
+
+def heeded() -> list[int]:
+    """Those that the process was not started to ignore, as `nohup` does SIGHUP."""
+    return [number for number in STOPPING if signal.getsignal(number) is not signal.SIG_IGN]
 
 
 @contextlib.contextmanager
 def stop_requests(*further: int) -> Iterator[Stop]:
-    """An event that Ctrl-C, SIGTERM or a `further` signal sets. A second Ctrl-C does not wait."""
+    """An event that a stopping signal, or a `further` one, sets. A second Ctrl-C does not wait."""
     stop = Stop()
 
     def request_stop(number: int, _: Any) -> None:
-        stop.signals.add(number)
+        stop.signals.append(number)
         stop.set()
         if number == signal.SIGINT:
             signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    usual = {number: signal.signal(number, request_stop) for number in (signal.SIGINT, signal.SIGTERM, *further)}
+    usual = {number: signal.signal(number, request_stop) for number in {signal.SIGINT, *heeded(), *further}}
     try:
         yield stop
     finally:

@@ -24,9 +24,10 @@ from jaxmarl.runs.config import Config
 from jaxmarl.runs.continuing import continued
 from jaxmarl.runs.fitting import Hardware
 from jaxmarl.runs.folder import COMPLETE, SWEEP, RunFolder, fresh_paths, runs_of_sweep
+from jaxmarl.runs.formats import FORMAT_VERSION
 from jaxmarl.runs.launchers import Launcher
 from jaxmarl.runs.plan import checked_learner
-from jaxmarl.runs.settings import ALONE, FORMAT_VERSION, Cluster
+from jaxmarl.runs.settings import ALONE, Cluster
 
 MAX_RUNS = 1000
 UNFINISHED = "unfinished"

@@ -29,6 +29,7 @@ class Request:
     env: Mapping[str, Any] | None = None
     run: Text | None = None  # whose policy is the opponent
     agent: Label | None = None  # of a population; by default each game draws one
+    trust: bool = False  # import the classes that the run names, though you did not train it here
     seed: Seed | None = None  # by default new games every time
     episodes: Count | None = None
 
@@ -59,7 +60,7 @@ def play(request: Request) -> None:
 
 def _game(request: Request) -> tuple[Environment, Opponent | None]:
     if request.run is not None:
-        policy = saved.load(request.run, agent=request.agent)
+        policy = saved.load(request.run, agent=request.agent, trust=request.trust)
         env = policy.env.env if isinstance(policy.env, Versus) else policy.env
         if not _is_one_move(env):
             raise InputError(f"{request.run} did not learn a matrix game. To play its game alone, give env= instead.")

@@ -10,4 +10,6 @@ algo:
   lr: {linear: [1e-3, 1e-4]}
   max_grad_norm: 0.5
   random_steps: 10_000
+  normalize_observations: true
+  normalize_rewards: true
 eval: {every: 100_000, batch: 64}

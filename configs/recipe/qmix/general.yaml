@@ -10,4 +10,6 @@ algo:
   lr: {linear: [2e-3, 1e-4]}
   td_lambda: 0.6
   target_every: 10
+  normalize_observations: true
+  normalize_rewards: true
 eval: {every: 100_000, batch: 64}

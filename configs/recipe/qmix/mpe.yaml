@@ -2,6 +2,7 @@
 # For every task, and for VDN and IQL too.
 steps: 1.5e6
 algo:
+  common_reward: true # the tasks are scored by that mean, though some pay each agent for its own deeds
   games: 32
   rollout_steps: 25
   updates: 8

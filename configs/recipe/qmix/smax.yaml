@@ -2,6 +2,7 @@
 # For every scenario, and for VDN and IQL too. Tuned on 2s3z, for two CPU cores.
 steps: 5e6
 algo:
+  common_reward: true
   games: 64
   updates: 1
   buffer_size: 2048

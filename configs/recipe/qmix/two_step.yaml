@@ -2,6 +2,7 @@
 # The protocol of the QMIX paper: full exploration, and one update for each episode.
 steps: 10_000
 algo:
+  common_reward: true
   games: 2
   rollout_steps: 2
   epsilon: 1

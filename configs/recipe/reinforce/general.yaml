@@ -7,4 +7,5 @@ algo:
   gamma: 0.95
   normalize_returns: batch
   entropy_coef: {linear: [0.01, 0]}
+  normalize_observations: true
 eval: {batch: 256}

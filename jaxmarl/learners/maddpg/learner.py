@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, share_of, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
-from jaxmarl.learners import categorical, rollout, step_replay
+from jaxmarl.learners import categorical, normalizers, rollout, step_replay
 from jaxmarl.learners.interface import Insight, Learner, Policy, no_memory
 from jaxmarl.learners.maddpg.config import Config
 from jaxmarl.learners.maddpg.model import Networks
@@ -30,6 +30,8 @@ LEARNING_METRICS = ("critic_loss", "value", "target", "actor_loss", "squared_log
 class Shared(NamedTuple):
     weights: Weights
     steps: StepCount
+    statistics: normalizers.Statistics | None = None  # if observations are normalised
+    reward_scale: normalizers.RewardScale | None = None  # if rewards are
 
     @property
     def params(self) -> Any:
@@ -75,6 +77,13 @@ class _MADDPG:
         shared = Shared(init_weights(self.networks.init(network_key), self.config), StepCount.of(0))
         count, carry = share_of(self.config.games, self.axis_name), self._explorer(shared).initial_carry
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
+        wanted = self.config.normalize_observations
+        shared = shared._replace(
+            statistics=normalizers.first_statistics(
+                self.env.spec, wanted, games.obs._replace(world=None), self.axis_name
+            ),
+            reward_scale=normalizers.NO_REWARDS if self.config.normalize_rewards else None,
+        )
         return shared, Local(games, step_replay.empty(self.env, count, self.config.slots_per_game))
 
     def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
@@ -83,16 +92,20 @@ class _MADDPG:
         actor = self._explorer(shared)
         games, played, metrics = rollout.collect(self.env, actor, local.games, rollout_key, config.rollout_steps)
         stored = step_replay.add(local.replay, played)
+        shared = shared._replace(
+            statistics=normalizers.with_observations(shared.statistics, played.obs, self.env.spec, self.axis_name),
+            reward_scale=normalizers.with_rewards(shared.reward_scale, played.reward, self.axis_name),
+        )
 
         # Every game has stored as many steps, so the devices agree on this without asking each other.
         updates = jnp.where(stored.filled[0] >= math.ceil(config.rows_to_start / config.games), config.updates, 0)
-        weights, learning = self._learn(shared.weights, stored, update_key, updates, steps)
+        weights, learning = self._learn(shared, stored, update_key, updates)
 
         schedules = {f"lr_{part}": adam(config, part).lr for part in weights.params}
         schedules["noise_scale"] = config.noise_scale
         metrics |= learning | {name: Mean.of(value_at(schedule, steps)) for name, schedule in schedules.items()}
         metrics["updates"] = Mean.of(updates)
-        shared = Shared(weights, shared.steps.plus(self.steps_per_iteration))
+        shared = shared._replace(weights=weights, steps=shared.steps.plus(self.steps_per_iteration))
         return shared, Local(games, stored), total_over_devices(metrics, self.axis_name)
 
     def policy(self, shared: Shared) -> Policy:
@@ -103,21 +116,21 @@ class _MADDPG:
             return carry, to_bounds(jnp.tanh(logits), spec) if spec.continuous else categorical.greedy(logits, obs.mask)
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
-            logits = self.networks.actor(shared.params["actor"], obs)
+            logits = self._logits(shared, obs)
             action = (
                 jnp.tanh(logits)
                 if spec.continuous
                 else jax.nn.one_hot(categorical.greedy(logits, obs.mask), spec.actions)
             )
-            value = self.networks.critic(shared.params["critic"], obs, action, action)[0]
-            return carry, Insight(value=value / self.config.reward_scale)
+            value = self.networks.critic(shared.params["critic"], self._seen(shared, obs), action, action)[0]
+            return carry, Insight(value=value * normalizers.reward_unit(shared.reward_scale) / self.config.reward_scale)
 
-        return Policy(no_memory, act, explain, spec.players)
+        return Policy(no_memory, act, explain, spec.players, act_greedily=act, by_seat=spec.teams > 1)
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Batch, Array, Array]:
         rows_key, noise_key = jax.random.split(key_of_device(key, self.axis_name))
         index = step_replay.draw(local.replay, rows_key, (share_of(self.config.batch_size, self.axis_name),))
-        batch = self._batch(local.replay, index)
+        batch = self._batch(shared, local.replay, index)
         return batch, *draw_noise(noise_key, batch, self.config)
 
     def gradient(self, shared: Shared, drawn: tuple[Batch, Array, Array]) -> Any:
@@ -136,12 +149,12 @@ class _MADDPG:
         is_ou = spec.continuous and config.noise == "ou"
 
         def choose(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
-            logits = self.networks.actor(shared.params["actor"], obs)
+            logits = self._logits(shared, obs)
             gumbel = jax.random.gumbel(key, logits.shape)
             return carry, categorical.greedy(jnp.where(is_random, gumbel, logits + scale * gumbel), obs.mask), ()
 
         def steer(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
-            action = jnp.tanh(self.networks.actor(shared.params["actor"], obs))
+            action = jnp.tanh(self._logits(shared, obs))
             normal = jax.random.normal(key, action.shape)
             if is_ou:
                 carry = ornstein_uhlenbeck(carry, normal, config.ou_theta, config.sigma, config.ou_mean)
@@ -153,25 +166,33 @@ class _MADDPG:
         carry = jnp.full(shape, config.ou_mean, jnp.float32) if is_ou else ()
         return rollout.Actor(steer if spec.continuous else choose, lambda *_: (), carry)
 
-    def _learn(
-        self, weights: Weights, stored: StepReplay, key: Array, updates: Array, steps: Array
-    ) -> tuple[Weights, Metrics]:
+    def _learn(self, shared: Shared, stored: StepReplay, key: Array, updates: Array) -> tuple[Weights, Metrics]:
+        steps = shared.steps.as_float()
         config, keys = self.config, jax.random.split(key, self.config.updates + 1)
         indices = step_replay.draw(stored, keys[-1], (config.updates, share_of(config.batch_size, self.axis_name)))
 
         def learn_once(number: Array, carry: tuple[Weights, Metrics]) -> tuple[Weights, Metrics]:
-            batch = self._batch(stored, indices[number])
+            batch = self._batch(shared, stored, indices[number])
             weights, metrics = update(carry[0], self.networks.model, batch, keys[number], config, steps, self.axis_name)
             return weights, jax.tree.map(jnp.add, carry[1], metrics)
 
         nothing = dict.fromkeys(LEARNING_METRICS, Mean(jnp.float32(0), jnp.float32(0)))
-        return lax.fori_loop(0, updates, learn_once, (weights, nothing))
+        return lax.fori_loop(0, updates, learn_once, (shared.weights, nothing))
 
-    def _batch(self, stored: StepReplay, index: Array) -> Batch:
+    def _batch(self, shared: Shared, stored: StepReplay, index: Array) -> Batch:
         spec, drawn = self.env.spec, step_replay.steps_at(stored, index)
         action = from_bounds(drawn.action, spec) if spec.continuous else jax.nn.one_hot(drawn.action, spec.actions)
         obs, next_obs = map(jax.vmap(self.env.observe), (drawn.state, drawn.next_state))
-        return Batch(obs, action, drawn.reward, next_obs, drawn.terminated)
+        reward = drawn.reward / normalizers.reward_unit(shared.reward_scale)
+        return Batch(self._seen(shared, obs), action, reward, self._seen(shared, next_obs), drawn.terminated)
+
+    def _seen(self, shared: Shared, obs: Observation) -> Observation:
+        if shared.statistics is None:
+            return obs
+        return obs._replace(agents=normalizers.standard_agents(obs.agents, shared.statistics, self.env.spec))
+
+    def _logits(self, shared: Shared, obs: Observation) -> Array:
+        return self.networks.actor(shared.params["actor"], self._seen(shared, obs))
 
     def _logits_of_any_players(self, shared: Shared, obs: Observation) -> Array:
         """For any batch axes, and for one side of a game that was learned on both, or the reverse."""
@@ -183,5 +204,5 @@ class _MADDPG:
             sources, wanted = np.arange(math.ceil(given / spec.players) * spec.players) % given, np.arange(given)
         agents = obs.agents[..., sources, :].reshape(-1, spec.players, obs.agents.shape[-1])
         rows = Observation(agents, None, None, obs.active[..., sources].reshape(-1, spec.players))
-        logits = self.networks.actor(shared.params["actor"], rows)
+        logits = self._logits(shared, rows)
         return logits.reshape(*batch_shape, len(sources), -1)[..., wanted, :]

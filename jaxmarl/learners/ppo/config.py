@@ -12,7 +12,7 @@ from jaxmarl.learners.optimizers import OptimizerConfig
 from jaxmarl.learners.requirements import MAX_AT_ONCE
 from jaxmarl.networks import AgentSizes, EntitySizes
 from jaxmarl.networks.agents import Depth
-from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, changed, options
+from jaxmarl.options import Count, InputError, Natural, NonNegative, Positive, Share, options
 from jaxmarl.schedules import Scheduled, ScheduledCount, ScheduledShare
 
 _FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "separate_teams")
@@ -33,8 +33,10 @@ class Config(OptimizerConfig, AgentSizes):
     gamma: ScheduledShare = 0.99  # the discount of later rewards
     gae_lambda: Share = 0.95  # how far ahead advantages look: 0 is one step, and 1 the whole rollout
     reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
-    normalize_rewards: bool = False  # standardise them by a moving mean and deviation
-    reward_decay: Share = 0.97  # of their moving mean and deviation, for each iteration
+    normalize_rewards: bool = False  # first divide them by the root mean square of all that were not 0
+    center_rewards: bool = False  # standardise them by a moving mean and deviation, which can change the best policy
+    reward_decay: Share = 0.97  # of that mean and deviation, for each iteration
+    normalize_observations: bool = False  # standardise each feature of a flat observation by its running moments
     normalize_advantages: bool = True  # standardise them in each rollout
     split_advantage: bool = False  # share a player's advantage out among its units that have a choice
     clip: Positive = 0.2  # how far the probability ratio, or the value, may move
@@ -52,8 +54,8 @@ class Config(OptimizerConfig, AgentSizes):
     recurrent: bool = False
 
     def __post_init__(self) -> None:
-        if self.reward_decay != Config.reward_decay and not self.normalize_rewards:
-            raise ValueError("reward_decay is for normalize_rewards=true; add that, or leave it out")
+        if self.reward_decay != Config.reward_decay and not self.center_rewards:
+            raise ValueError("reward_decay is for center_rewards=true; add that, or leave it out")
 
     @property
     def accumulations(self) -> list[int]:
@@ -132,8 +134,8 @@ class Config(OptimizerConfig, AgentSizes):
             if self.layer_rate_ratio != 1:
                 raise InputError("algo.layer_rate_ratio is for the layers of CodeCraft's network. Leave it out.")
             self.check_module(spec.observation.agents.shape[-1])
-        elif self.module and (name := changed(self, "layer_rate_ratio", "central_critic")):
-            raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
+        elif self.module and self.layer_rate_ratio != 1:
+            raise InputError("algo.layer_rate_ratio is for our network, which algo.module replaces here. Leave it out.")
         elif self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")
 

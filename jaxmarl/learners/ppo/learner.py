@@ -12,7 +12,7 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, total_over_devices
 from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners import entities, returns, rewards, rollout
+from jaxmarl.learners import centring, entities, normalizers, returns, rollout
 from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.interface import Insight, Learner, Policy
 from jaxmarl.learners.metrics import Mean, Metrics, StepCount
@@ -30,9 +30,10 @@ class Shared(NamedTuple):
     statistics: Any  # of the network's inputs; frozen through each rollout and its update
     optimizer: optax.OptState
     steps: StepCount
-    rewards: Any = None  # their running moments, if they are normalised
+    rewards: Any = None  # their moving mean and deviation, if they are centred
     curriculum: Any = None  # its state, if the environment has one
     league: Any = None  # the opponents, if there is one
+    reward_scale: normalizers.RewardScale | None = None  # if rewards are normalised
 
 
 class Played(NamedTuple):
@@ -73,8 +74,9 @@ class PPO:
         devices, curriculum = device_count(self.axis_name), self.env.curriculum
         self.config.check(self.env.spec, devices)
         network_key, games_key = jax.random.split(key)
-        spread = rewards.NONE_SEEN if self.config.normalize_rewards else None
-        shared = Shared(None, None, (), StepCount.of(0), spread, curriculum and curriculum.init())
+        spread = centring.NONE_SEEN if self.config.center_rewards else None
+        scale = normalizers.NO_REWARDS if self.config.normalize_rewards else None
+        shared = Shared(None, None, (), StepCount.of(0), spread, curriculum and curriculum.init(), reward_scale=scale)
         games, obs = self.start(shared, key_of_device(games_key, self.axis_name), self.config.games // devices)
         params, statistics = self.model.init(network_key, obs, self.axis_name)
         return shared._replace(
@@ -100,17 +102,19 @@ class PPO:
     def policy(self, shared: Any) -> Policy:
         """`shared` needs only its `params` and `statistics`."""
 
-        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        def act(carry: Any, obs: Observation, key: Array, greedy: bool = False) -> tuple[Any, Array]:
             carry, outputs = self.model.act(shared.statistics, shared.params, carry, obs)
             kind, policy = distribution(outputs, obs.mask)
-            return carry, self._playable(kind.sample(policy, key))
+            return carry, self._playable(kind.mode(policy) if greedy else kind.sample(policy, key))
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
             carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
             chances = None if obs.mask is None else jnp.exp(distribution(outputs, obs.mask)[1])
-            return carry, Insight(chances, value=value / self.config.reward_scale)
+            return carry, Insight(chances, value=self._in_game_units(shared, value))
 
-        return Policy(self.initial_carry, act, explain, self.env.spec.players)
+        spec = self.env.spec
+        by_seat = has_flat_observations(spec) and self.config.separates(spec)
+        return Policy(self.initial_carry, act, explain, spec.players, partial(act, greedy=True), by_seat)
 
     def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:
         shared, played = self.play(shared, games, key_of_device(key, self.axis_name), key)
@@ -168,11 +172,8 @@ class PPO:
 
     def _as_batch(self, shared: Shared, played: Played, carry: Any) -> tuple[Shared, Batch]:
         config, transitions, steps = self.config, played.transitions, shared.steps.as_float()
-        (action, log_prob, value), reward = transitions.notes, config.reward_scale * transitions.reward
-        if shared.rewards is not None:
-            own = True if played.own is None else played.own
-            spread = rewards.update(shared.rewards, reward, own, config.reward_decay, steps, self.axis_name)
-            shared, reward = shared._replace(rewards=spread), rewards.normalized(reward, spread)
+        action, log_prob, value = transitions.notes
+        shared, reward = self._rewards_to_learn(shared, played)
         terminated = jnp.broadcast_to(transitions.terminated[..., None], value.shape)
         ended = jnp.broadcast_to(transitions.ended[..., None], value.shape)
         next_value = jnp.where(ended, transitions.review, jnp.concatenate([value[1:], transitions.review[-1:]]))
@@ -181,6 +182,23 @@ class PPO:
         rest = action, log_prob, value, advantage, advantage + value, None if played.own is None else 1.0 * played.own
         obs, rest = self.model.rows(transitions.obs, transitions.age == 0, self.first_carry(carry), rest)
         return shared, Batch(obs, *rest)
+
+    def _rewards_to_learn(self, shared: Shared, played: Played) -> tuple[Shared, Array]:
+        config, reward = self.config, played.transitions.reward
+        own = True if played.own is None else played.own
+        shared = shared._replace(
+            reward_scale=normalizers.with_rewards(shared.reward_scale, reward, self.axis_name, own)
+        )
+        reward = config.reward_scale / normalizers.reward_unit(shared.reward_scale) * reward
+        if shared.rewards is None:
+            return shared, reward
+        steps = shared.steps.as_float()
+        spread = centring.update(shared.rewards, reward, own, config.reward_decay, steps, self.axis_name)
+        return shared._replace(rewards=spread), centring.centred(reward, spread)
+
+    def _in_game_units(self, shared: Any, value: Array) -> Array:
+        """A league's member, like a policy that comes with the library, has only its weights."""
+        return value * normalizers.reward_unit(getattr(shared, "reward_scale", None)) / self.config.reward_scale
 
     def _describe(self, batch: Batch, steps: Array) -> Metrics:
         own = True if batch.weight is None else batch.weight > 0

@@ -11,9 +11,10 @@ from jax import Array
 
 from jaxmarl.arrays import merge_axes, swapped
 from jaxmarl.envs.interface import Observation, Spec
+from jaxmarl.learners import normalizers
 from jaxmarl.learners.gaussian import Gaussian
 from jaxmarl.learners.ppo.config import Config
-from jaxmarl.learners.spaces import own_view, world_of
+from jaxmarl.learners.spaces import own_view, world_view
 from jaxmarl.networks import AgentNetwork
 
 
@@ -53,41 +54,41 @@ class TeamModel:
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
         (actor_key, critic_key), now = jax.random.split(key), jax.tree.map(lambda leaf: leaf[None, :1], obs)
         params = {
-            "actor": self.actor.init(actor_key, None, now.agents)["params"],
-            "critic": self.critic.init(critic_key, None, self._critic_inputs(now))["params"],
+            "actor": self.actor.init(actor_key, None, own_view(now, self.spec))["params"],
+            "critic": self.critic.init(critic_key, None, self._critic_inputs(None, now))["params"],
         }
         if self.spec.continuous:
             shape = max(self.actor.owners) + 1, self.spec.actions
             params["log_std"] = jnp.full(shape, np.log(self.config.initial_std), jnp.float32)
-        return params, ()
+        wanted = self.config.normalize_observations
+        return params, normalizers.first_statistics(self.spec, wanted, self._read(obs), axis_name)
 
     def depths(self, params: Any) -> Any:
         return None
 
     def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
-        return statistics
+        return normalizers.with_observations(statistics, obs, self.spec, axis_name)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Carry:
         return Carry(self.actor.initial_carry(shape), self.critic.initial_carry((*shape[:-1], len(self.critic.ranks))))
 
     def step(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Any, Array]:
         """The memory, the logits or the `Gaussian`, [G, P, N], and the values, [G, P]."""
-        carry, logits, value = self._unroll(params, carry, jax.tree.map(lambda leaf: leaf[None], obs), None)
+        carry, logits, value = self._unroll(statistics, params, carry, jax.tree.map(lambda leaf: leaf[None], obs), None)
         return carry, self._policy(params, logits[0]), value[0]
 
     def act(self, statistics: Any, params: Any, carry: Carry, obs: Observation) -> tuple[Carry, Any]:
         """Without the critic, for any batch axes and any number of players."""
-        memory, logits = self.actor.step(params["actor"], carry.actor, own_view(obs, self.spec))
+        memory, logits = self.actor.step(params["actor"], carry.actor, own_view(obs, self.spec, statistics))
         return carry._replace(actor=memory), self._policy(params, logits)
 
     def replay(self, statistics: Any, params: Any, rows: Observation) -> tuple[Any, Array]:
         obs, first = swapped((rows._replace(agents=rows.agents.features), rows.agents.first))
-        logits, value = swapped(self._unroll(params, rows.agents.carry, obs, first)[1:])
+        logits, value = swapped(self._unroll(statistics, params, rows.agents.carry, obs, first)[1:])
         return self._policy(params, logits), value
 
     def rows(self, obs: Observation, first: Array, carry: Carry, rest: Any) -> tuple[Observation, Any]:
-        if not self.config.central_critic:
-            obs = obs._replace(world=None)
+        obs = self._read(obs)
         if self.config.recurrent:
             obs, first, rest = swapped((obs, first, rest))
             return obs._replace(agents=_Stretch(obs.agents, first, carry)), rest
@@ -111,12 +112,19 @@ class TeamModel:
             return np.array([[0] * self.spec.players, range(self.spec.players)])
         return np.array([self.spec.team_of, self.spec.rank_in_team])
 
-    def _critic_inputs(self, obs: Observation) -> Array:
-        own = own_view(obs, self.spec)
-        return world_of(obs._replace(agents=own)) if self.config.central_critic else own
+    def _read(self, obs: Observation) -> Observation:
+        """Only a central critic reads the world."""
+        return obs if self.config.central_critic else obs._replace(world=None)
 
-    def _unroll(self, params: Any, carry: Carry, obs: Observation, first: Array | None) -> tuple[Carry, Any, Any]:
-        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, own_view(obs, self.spec), first)
-        critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, self._critic_inputs(obs), first)
+    def _critic_inputs(self, statistics: Any, obs: Observation) -> Array:
+        return (world_view if self.config.central_critic else own_view)(obs, self.spec, statistics)
+
+    def _unroll(
+        self, statistics: Any, params: Any, carry: Carry, obs: Observation, first: Array | None
+    ) -> tuple[Carry, Any, Any]:
+        seen = own_view(obs, self.spec, statistics)
+        actor, logits = self.actor.apply({"params": params["actor"]}, carry.actor, seen, first)
+        judged = self._critic_inputs(statistics, obs)
+        critic, value = self.critic.apply({"params": params["critic"]}, carry.critic, judged, first)
         row, column = self._central_outputs if self.config.central_critic else (slice(None), 0)
         return Carry(actor, critic), logits, jnp.asarray(value)[..., row, column]

@@ -41,6 +41,9 @@ class Config(OptimizerConfig, AgentSizes):
 
     gamma: ScheduledShare = 0.99  # the discount of later rewards
     reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
+    normalize_rewards: bool = False  # first divide them by the root mean square of all that were not 0
+    common_reward: bool = False  # each player learns from the mean of its team's rewards, in place of its own
+    normalize_observations: bool = False  # standardise each feature of a flat observation by its running moments
     double_q: bool = True  # the online network picks the next actions, and the target values them
     n_steps: Annotated[Count, Field(le=100)] = 1  # of real rewards in each target
     td_lambda: Share = 0.0  # or a mix of all lengths, with this decay
@@ -72,6 +75,10 @@ class Config(OptimizerConfig, AgentSizes):
     def episodes_per_game(self) -> int:
         return -(-self.buffer_size // self.games)
 
+    def learns_one_reward(self, spec: Spec) -> bool:
+        """For all the players, and not one for each."""
+        return self.mixer != "iql" or spec.players == 1 or (self.common_reward and spec.teams == 1)
+
     def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
         """The buffer must go on holding a batch, once that is rounded up to one episode for each of `devices`."""
         if "batch_size" in keep:
@@ -87,8 +94,10 @@ class Config(OptimizerConfig, AgentSizes):
         name = self.mixer.upper()
         if spec.continuous:
             raise UnsuitedError(f"{name} chooses among discrete actions, and these are continuous", "algo=maddpg")
-        if spec.teams > 1:
-            raise UnsuitedError(f"{name} trains one team, and here there are two with no env.opponent", "algo=mappo")
+        if spec.teams > 1 and not requirements.has_flat_observations(spec):
+            raise UnsuitedError(
+                f"Over entities {name} trains one team, and here there is no env.opponent", "algo=mappo"
+            )
         entities.check(spec, self, _FOR_VECTORS)
         if requirements.has_flat_observations(spec):
             self.check_module(spec.observation.agents.shape[-1] + spec.actions * self.last_action)

@@ -10,11 +10,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmarl.envs.interface import Environment, Observation
-from jaxmarl.learners import entities
+from jaxmarl.learners import entities, normalizers
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.objective import Model
 from jaxmarl.learners.requirements import has_flat_observations
-from jaxmarl.learners.spaces import own_view, world_of
+from jaxmarl.learners.spaces import own_view, world_view
 from jaxmarl.networks import AgentNetwork, MonotonicMixer, moments
 
 
@@ -31,7 +31,7 @@ class Networks:
 
     @cached_property
     def agent(self) -> AgentNetwork:
-        return AgentNetwork(self.env.spec.actions, self.env.spec.rank_in_team, self.config)
+        return AgentNetwork(self.env.spec.actions, tuple(range(self.env.spec.players)), self.config)
 
     @cached_property
     def mixer(self) -> MonotonicMixer:
@@ -44,6 +44,10 @@ class Networks:
 
         return Model(self.values, self.mix, initial_carry, self.env.observe)
 
+    @property
+    def reads_last_action(self) -> bool:
+        return self.config.last_action
+
     def init(self, key: Array) -> Any:
         agent_key, mixer_key = jax.random.split(key)
         obs = jax.tree.map(lambda leaf: jnp.zeros((1, 1, *leaf.shape), leaf.dtype), self.env.spec.observation)
@@ -53,19 +57,29 @@ class Networks:
             params["mixer"] = self.mixer.init(mixer_key, values, self._world(params, obs))["params"]
         return params
 
+    def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        """If the inputs are normalised, their statistics lie among the `params`, and get no gradient."""
+        read = obs if self.config.mixer == "qmix" else obs._replace(world=None)
+        statistics = normalizers.first_statistics(self.env.spec, self.config.normalize_observations, read, axis_name)
+        return params if statistics is None else params | {"statistics": statistics}
+
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
         return self.agent.initial_carry(shape)
 
     def observe(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """`params`, with any statistics of the inputs brought up to date by a rollout's `obs`."""
-        return params
+        if "statistics" not in params:
+            return params
+        return params | {
+            "statistics": normalizers.with_observations(params["statistics"], obs, self.env.spec, axis_name)
+        }
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
-        carry, values = self.agent.apply({"params": params["agents"]}, carry, self._inputs(obs, previous))
+        carry, values = self.agent.apply({"params": params["agents"]}, carry, self._inputs(params, obs, previous))
         return carry, jnp.asarray(values)
 
     def values_now(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
-        return self.agent.step(params["agents"], carry, self._inputs(obs, previous))
+        return self.agent.step(params["agents"], carry, self._inputs(params, obs, previous))
 
     def mix(self, params: Any, values: Array, obs: Observation) -> Array:
         """From [..., P, *U] to the team's value, [..., 1]; or for IQL to each agent's, in a row."""
@@ -76,13 +90,13 @@ class Networks:
         return values.sum(-1, keepdims=True) if self.config.mixer == "vdn" else values
 
     def _init_agents(self, key: Array, obs: Observation) -> dict[str, Any]:
-        return {"agents": self.agent.init(key, None, self._inputs(obs, jnp.int32(obs.active)))["params"]}
+        return {"agents": self.agent.init(key, None, self._inputs({}, obs, jnp.int32(obs.active)))["params"]}
 
     def _world(self, params: Any, obs: Observation) -> Array:
-        return world_of(obs._replace(agents=own_view(obs, self.env.spec)))[..., 0, :]
+        return world_view(obs, self.env.spec, params.get("statistics"))[..., 0, :]
 
-    def _inputs(self, obs: Observation, previous: Array) -> tuple[Array, ...]:
-        seen = own_view(obs, self.env.spec)
+    def _inputs(self, params: Any, obs: Observation, previous: Array) -> tuple[Array, ...]:
+        seen = own_view(obs, self.env.spec, params.get("statistics"))
         return (seen, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (seen,)
 
 
@@ -96,6 +110,13 @@ class UnitNetworks(Networks):
     @cached_property
     def model(self) -> Model:
         return super().model._replace(block=16)  # packing the live units pays only with many rows
+
+    @property
+    def reads_last_action(self) -> bool:
+        return False
+
+    def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        return params
 
     def initial_carry(self, shape: tuple[int, ...]) -> None:
         return None

@@ -16,6 +16,7 @@ from jaxmarl.envs.interface import Observation
 from jaxmarl.learners import categorical, returns
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.replay import Episodes
+from jaxmarl.options import InputError
 from jaxmarl.packing import scan_first
 from jaxmarl.platforms import for_accelerator
 from jaxmarl.schedules import value_at
@@ -52,14 +53,14 @@ def loss(
 
     Also returns each episode's mean `td_error` (absolute), `value` and `target`, [B] each.
     """
-    count, limit = episodes.reward.shape
+    count, limit = episodes.reward.shape[:2]
     chex.assert_shape([episodes.length, episodes.terminated], (count,))
     chex.assert_shape(episodes.action, (count, limit, None, ...))
     chex.assert_tree_shape_prefix(episodes.states, (count, limit + 1))
     value, next_value = _unroll(params, target_params, model, episodes, config)
 
     time, length = jnp.arange(limit)[:, None, None], episodes.length[:, None]
-    reward = jnp.where(time < length, config.reward_scale * episodes.reward.T[..., None], jnp.zeros_like(value))
+    reward = jnp.where(time < length, config.reward_scale * _for_each_value(episodes.reward, value), 0)
     ended = jnp.broadcast_to(time + 1 >= length, value.shape)
     next_value = jnp.where(ended & episodes.terminated[:, None], 0, lax.stop_gradient(next_value))
     gamma = value_at(config.gamma, steps)
@@ -86,9 +87,18 @@ def next_values(online: Array, target: Array, mask: Array, double_q: bool = True
     return categorical.at_action(target, categorical.greedy(online if double_q else target, mask))
 
 
+def _for_each_value(reward: Array, value: Array) -> Array:
+    """From [B, T] or [B, T, P] to the shape of `value`. A player's units each get its reward."""
+    reward = jnp.atleast_3d(reward).swapaxes(0, 1)
+    each, rest = divmod(value.shape[-1], reward.shape[-1])
+    if rest:
+        raise InputError("A mixer that gives the team's value needs the team's reward. Give rewards of shape [B, T].")
+    return jnp.repeat(reward, each, axis=-1)
+
+
 def _unroll(params: Any, target_params: Any, model: Model, episodes: Episodes, config: Config) -> tuple[Array, Array]:
     """The online value of each step's actions, and the target value of its successor, [T, B, 1 or P] each."""
-    count, limit = episodes.reward.shape
+    count, limit = episodes.reward.shape[:2]
     size = min(model.block * (ACCELERATOR_BLOCKS if for_accelerator() else 1), limit + 1)
     times = jnp.arange(-(-(limit + 1) // size) * size).reshape(-1, size)
     carries = model.initial_carry(count), model.initial_carry(count)

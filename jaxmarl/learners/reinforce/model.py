@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -12,7 +12,7 @@ from jax import Array, lax
 
 from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation, Spec
-from jaxmarl.learners import categorical, entities, gaussian
+from jaxmarl.learners import categorical, entities, gaussian, normalizers
 from jaxmarl.learners.distributions import distribution
 from jaxmarl.learners.episodes import Episodes, LonePlayer, Player
 from jaxmarl.learners.interface import Insight, Policy, no_memory
@@ -36,29 +36,47 @@ class Model:
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> Any:
         params = episodic.init(key, self.width, self.spec.actions, self.config)
         spread = jnp.full(self.spec.actions, np.log(gaussian.INITIAL_STD), jnp.float32)
-        return params | {"log_std": spread} if self.spec.continuous else params
+        return self.with_first_statistics(
+            params | {"log_std": spread} if self.spec.continuous else params, obs, axis_name
+        )
+
+    def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
+        """If the inputs are normalised, their statistics lie among the `params`, and get no gradient."""
+        wanted = self.config.normalize_observations
+        statistics = normalizers.first_statistics(self.spec, wanted, obs._replace(world=None), axis_name)
+        return params if statistics is None else params | {"statistics": statistics}
 
     def observe(self, params: Any, episodes: Episodes, axis_name: str | None) -> Any:
         """`params`, with any statistics of the inputs brought up to date."""
-        return params
+        if "statistics" not in params:
+            return params
+        features = episodes.obs[-1].reshape(-1, self.spec.players, episodes.obs[-1].shape[-1])
+        active = episodes.valid if episodes.active is None else episodes.valid & episodes.active
+        obs = Observation(features, None, None, active.reshape(-1, self.spec.players))
+        return params | {"statistics": normalizers.with_observations(params["statistics"], obs, self.spec, axis_name)}
 
-    def scaled(self, features: Array) -> Array:
-        return scaled(features, self.spec) if self.config.scale_observations else features
+    def scaled(self, params: Any, features: Array) -> Array:
+        """Of features, [..., P, features]; or of the only player's, [B, features]."""
+        if "statistics" not in params:
+            return scaled(features, self.spec) if self.config.scale_observations else jnp.float32(features)
+        return normalizers.standard_agents(features, params["statistics"], self.spec)
 
-    def inputs(self, features: Array) -> Array:
+    def inputs(self, params: Any, features: Array) -> Array:
         """What the first layer reads of an observation."""
+        whole = self.scaled(params, features)
         if not (self.config.radius and self.spec.grid):
-            return self.scaled(features)
-        return jnp.concatenate([self.scaled(features), surroundings(features, self.spec.grid, self.config.radius)], -1)
+            return whole
+        return jnp.concatenate([whole, surroundings(jnp.float32(features), self.spec.grid, self.config.radius)], -1)
 
     @property
     def width(self) -> int:
         """Of the first layer's inputs."""
-        return jax.eval_shape(self._rows, self.spec.observation).shape[-1]
+        return jax.eval_shape(self._rows, {}, self.spec.observation).shape[-1]
 
     def outputs(self, params: Any, obs: Observation) -> tuple[Any, Any, Any]:
         """The logits or the `Gaussian`, [..., P, *U, N], the values, [..., P], and what `network` will need."""
-        outputs, kept = self._of_rows(params, self._rows(obs), NO_CONTEXT)
+        features = merge_axes(obs.agents, obs.active.ndim)
+        outputs, kept = self._of_rows(params, features, self._rows(params, obs), NO_CONTEXT)
         return *self._shaped(params, outputs, obs.active.shape), kept
 
     def player(self, params: Any) -> Player:
@@ -70,15 +88,15 @@ class Model:
 
     def lone_player(self, params: Any, context: Context) -> LonePlayer:
         def choose(features: Array) -> tuple[Array, Any]:
-            (logits, _), kept = self._of_rows(params, self.inputs(features), context)
+            (logits, _), kept = self._of_rows(params, features, self.inputs(params, features), context)
             return logits, kept
 
         return choose
 
     def policy(self, params: Any) -> Policy:
-        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        def act(carry: Any, obs: Observation, key: Array, greedy: bool = False) -> tuple[Any, Array]:
             kind, policy = distribution(self.outputs(params, obs)[0], obs.mask)
-            action = kind.sample(policy, key)
+            action = kind.mode(policy) if greedy else kind.sample(policy, key)
             return carry, to_bounds(action, self.spec) if self.spec.continuous else action
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
@@ -86,13 +104,14 @@ class Model:
             chances = None if self.spec.continuous else jnp.exp(categorical.log_probabilities(outputs, obs.mask))
             return carry, Insight(chances, value=value if self.config.baseline else None)
 
-        return Policy(no_memory, act, explain, self.spec.players)
+        by_seat = not self.spec.units and self.spec.teams_differ
+        return Policy(no_memory, act, explain, self.spec.players, partial(act, greedy=True), by_seat)
 
     def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
         """For episodes that the same weights have played, where `valid`, [time, B]. Their padding costs nothing."""
 
         def of_rows(learned: tuple[Any, Context], kept: Any, rows: Array) -> tuple[Array, Array | None]:
-            (params, context), (inputs, known) = learned, rows_at(kept, rows)
+            (params, context), (inputs, known) = learned, rows_at(kept[:2], rows)
             product = episodic.product(params, jnp.float32(inputs), known)
             return episodic.outputs(params, product, rows_at(context, rows % valid.shape[1]))
 
@@ -102,15 +121,15 @@ class Model:
 
         return network
 
-    def _of_rows(self, params: Any, inputs: Array, context: Context) -> tuple[Any, Any]:
-        """It keeps the first layer's product, which is most of the work, for `network`."""
+    def _of_rows(self, params: Any, features: Array, inputs: Array, context: Context) -> tuple[Any, Any]:
+        """It keeps the first layer's product, most of the work, for `network`; and the `features` for `observe`."""
         product = episodic.product(params, inputs)
         kept = inputs > 0 if self.spec.grid and not self.spec.feature_scales else inputs  # a quarter of the bytes
-        return episodic.outputs(params, product, context), (kept, product)
+        return episodic.outputs(params, product, context), (kept, product, features if "statistics" in params else None)
 
-    def _rows(self, obs: Observation) -> Array:
+    def _rows(self, params: Any, obs: Observation) -> Array:
         """The first layer's inputs for each player. Given more or fewer players, the labels repeat or are cut off."""
-        inputs = self.inputs(merge_axes(jnp.where(obs.active[..., None], obs.agents, 0), obs.active.ndim))
+        inputs = merge_axes(jnp.where(obs.active[..., None], self.inputs(params, obs.agents), 0), obs.active.ndim)
         labels = range(self.spec.players) if self.spec.teams_differ else self.spec.rank_in_team
         if not max(labels):
             return inputs

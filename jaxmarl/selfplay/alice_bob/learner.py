@@ -62,11 +62,15 @@ class AliceAndBob:
         }
         if has_lstm := config.memory == "lstm":
             params["alice"]["lstm"] = memory.init_lstm(keys[2], width)
+        state = self.target.starts(key_of_device(keys[3], self.axis_name))
+        obs = jax.vmap(self.env.observe)(state)
+        params = {
+            name: self.target.model.with_first_statistics(own, obs, self.axis_name) for name, own in params.items()
+        }
         optimizer = {name: init_optimizer(each, config) for name, each in params.items()}
         count = share_of(config.batch_size, self.axis_name)
         past = memory.empty(count, config.memory_size, inputs, width if has_lstm else None) if width else None
-        local = Local(self.target.starts(key_of_device(keys[3], self.axis_name)), past)
-        return Shared(params, optimizer, StepCount.of(0), jnp.int32(0)), local
+        return Shared(params, optimizer, StepCount.of(0), jnp.int32(0)), Local(state, past)
 
     def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
         def epoch(shared: Shared, carry: tuple[Local, positions.Log], key: Array) -> tuple[Shared, Any, Metrics]:
@@ -129,6 +133,7 @@ class AliceAndBob:
             params[name], optimizer[name], own = update(
                 shared.params[name], shared.optimizer[name], network, batch, *settings
             )
+            params[name] = self.target.model.observe(params[name], batch, self.axis_name)
             own |= {"return": Mean.of(batch.reward.sum(0)), "time": Mean.of(batch.length)}
             metrics |= {f"{name}/{key}": mean for key, mean in own.items()} | {f"so_far/{name}/return": own["return"]}
             taken += batch.valid.sum()
@@ -143,12 +148,11 @@ class AliceAndBob:
 
     def _context(self, goal: Array, past: Memory | None, params: Any) -> Context:
         summary = None if past is None else memory.summary(past, partial(_embed, params), params.get("lstm"))
-        return episodic.context(params, self.target.model.scaled(goal), summary)
+        return episodic.context(params, self.target.model.scaled(params, goal), summary)
 
     def _remember(self, params: Any, past: Memory, journeys: Journeys) -> Memory:
-        journey = jnp.concatenate(
-            [self.target.model.inputs(journeys.start), self.target.model.scaled(journeys.end)], -1
-        )
+        model = self.target.model
+        journey = jnp.concatenate([model.inputs(params, journeys.start), model.scaled(params, journeys.end)], -1)
         return memory.remember(past, journey, partial(_embed, params), params.get("lstm"))
 
 

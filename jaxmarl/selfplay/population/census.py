@@ -13,7 +13,7 @@ from jax import Array
 from jaxmarl.arrays import dot
 from jaxmarl.envs.interface import Environment
 from jaxmarl.learners import categorical
-from jaxmarl.selfplay.population import agents
+from jaxmarl.selfplay.population import agents, view
 from jaxmarl.selfplay.population.config import Config
 from jaxmarl.selfplay.population.tally import OUTCOMES, Tally
 
@@ -88,7 +88,7 @@ class Census:
 
 def census(env: Environment, config: Config) -> Callable[[Any], Census]:
     """A function from the learner's `shared`, for one seed, to its `Census`."""
-    measure = jax.jit(partial(_measure, env, np.array(config.seated)))
+    measure = jax.jit(partial(_measure, env, view.of(env, config), np.array(config.seated)))
     return lambda shared: Census(
         config.names, env.action_names, config.seated, *jax.device_get((*measure(shared.params), shared.tally))
     )
@@ -106,14 +106,14 @@ def exploitability(first: Array, second: Array, payoffs: Array) -> Array:
     return (gain(first, dot(second, payoffs[..., 0].T)) + gain(second, dot(first, payoffs[..., 1]))) / 2
 
 
-def _measure(env: Environment, seated: np.ndarray, params: Any) -> tuple[Array, ...]:
+def _measure(env: Environment, seen_of: view.View, seated: np.ndarray, params: Any) -> tuple[Array, ...]:
     key, size = jax.random.key(0), len(params["first"]["bias"])
     state, obs = jax.vmap(env.reset)(jax.random.split(key, DRAWS))
     one_state, moves = jax.tree.map(lambda leaf: leaf[0], state), np.indices((env.spec.actions,) * 2, np.int32)
     payoffs = jax.vmap(jax.vmap(lambda move: env.step(one_state, move, key)[1].reward))(np.moveaxis(moves, 0, -1))
 
     def in_seat(seat: Array) -> Array:
-        seen = jnp.broadcast_to(obs.agents[:, seat, None], (DRAWS, size, obs.agents.shape[-1]))
+        seen = jnp.broadcast_to(seen_of(obs.agents)[:, seat, None], (DRAWS, size, obs.agents.shape[-1]))
         return jnp.exp(categorical.log_probabilities(agents.logits(params, seen), obs.mask[:, seat, None]))
 
     probs = jax.lax.map(in_seat, jnp.arange(2))  # [seat, draw, A, N]; one program, so that equal seats come out equal

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -17,7 +17,7 @@ from jaxmarl.learners.interface import Insight, Learner, Policy, as_environment,
 from jaxmarl.learners.metrics import Mean, Records, StepCount
 from jaxmarl.options import InputError, unknown
 from jaxmarl.schedules import value_at
-from jaxmarl.selfplay.population import agents, tally
+from jaxmarl.selfplay.population import agents, tally, view
 from jaxmarl.selfplay.population.agents import Agents, Games, Pending
 from jaxmarl.selfplay.population.config import Config
 from jaxmarl.selfplay.population.matchmaking import NOBODY, Schedule
@@ -62,6 +62,10 @@ class _Population:
     def schedule(self) -> Schedule:
         return Schedule(self.config)
 
+    @cached_property
+    def seen(self) -> view.View:
+        return view.of(self.env, self.config)
+
     def init(self, key: Array) -> tuple[Shared, tuple[()]]:
         members = agents.init_agents(key, self.env.spec.observation_sizes[0], self.env.action_names, self.config)
         counts = tally.empty(len(self.config.members), self.env.spec.actions)
@@ -99,21 +103,21 @@ class _Population:
         learning = [index for index in self.config.seated if self.config.members[index].frozen is not True]
         pool = np.array((learning or self.config.seated) if agent is None else [self.config.index_of(agent)])
 
-        def act(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
+        def act(carry: Any, obs: Observation, key: Array, greedy: bool = False) -> tuple[Any, Array]:
             agent_key, action_key = jax.random.split(key)
-            rows = obs.agents.reshape(1, -1, obs.agents.shape[-1])
+            rows = self.seen(obs.agents).reshape(1, -1, obs.agents.shape[-1])
             drawn = jax.random.choice(agent_key, pool, rows.shape[1:2])
             logits = agents.logits(jax.tree.map(lambda leaf: jnp.asarray(leaf)[drawn], shared.params), rows)
             log_probs = categorical.log_probabilities(logits.reshape(obs.mask.shape), obs.mask)
-            return carry, categorical.sample(log_probs, action_key)
+            return carry, categorical.mode(log_probs) if greedy else categorical.sample(log_probs, action_key)
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
-            rows = jnp.repeat(merge_axes(obs.agents, 2)[:, None], len(pool), axis=1)
+            rows = jnp.repeat(merge_axes(self.seen(obs.agents), 2)[:, None], len(pool), axis=1)
             logits = agents.logits(jax.tree.map(lambda leaf: jnp.asarray(leaf)[pool], shared.params), rows)
             log_probs = categorical.log_probabilities(logits.swapaxes(0, 1).reshape(-1, *obs.mask.shape), obs.mask)
             return carry, Insight(jnp.exp(log_probs).mean(0))
 
-        return Policy(no_memory, act, explain, players=2)
+        return Policy(no_memory, act, explain, players=2, act_greedily=partial(act, greedy=True))
 
     def sample(self, shared: Shared, local: Any, key: Array) -> Games:
         return self._play(shared.params, merge_axes(self._tables(shared.round, key, 1), 2))[0]
@@ -146,7 +150,7 @@ class _Population:
             return by_seat.reshape(count, -1, *by_seat.shape[3:])[rounds, seat_of]
 
         obs = jax.vmap(jax.vmap(self.env.observe))(tables.state)
-        seen, mask = by_agent(obs.agents), by_agent(obs.mask)
+        seen, mask = by_agent(self.seen(obs.agents)), by_agent(obs.mask)
         log_probs = categorical.log_probabilities(as_inference(agents.logits)(params, seen), mask)
         chosen = categorical.at_roll(log_probs, tables.rolls)
         action = chosen[rounds, seats].reshape(tables.seats.shape)

@@ -1,4 +1,7 @@
-"""Normalising rewards by their moving mean and deviation."""
+"""DeepCodeCraft's `rewnorm`: standardising rewards by their moving mean and deviation.
+
+Where episodes differ in length, subtracting the mean changes which policy is best.
+"""
 
 from typing import NamedTuple
 
@@ -29,5 +32,5 @@ def update(
     return Spread(kept * spread.mean + (1 - kept) * mean, kept * spread.deviation + (1 - kept) * deviation)
 
 
-def normalized(reward: Array, spread: Spread) -> Array:
+def centred(reward: Array, spread: Spread) -> Array:
     return (reward - spread.mean) / jnp.add(spread.deviation, 1e-8)

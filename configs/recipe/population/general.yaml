@@ -1,0 +1,3 @@
+# @package _global_
+# For a game of your own.
+algo: {normalize_observations: true}

@@ -1,0 +1,44 @@
+"""Keeping the schedules that spanned a stored run spanning it, when it is given another number of steps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jaxmarl.files import is_schedule
+from jaxmarl.options import build
+from jaxmarl.runs.settings import RunSettings
+
+
+def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The `saved` settings for the steps that are `given`, and a note for each schedule that this changes.
+
+    Only a schedule's last point moves, so a warm-up before it stays as it was.
+    """
+    if "steps" not in saved or "steps" not in given:
+        return dict(saved), []
+    old, new = (build(RunSettings, {"steps": each["steps"]}).steps for each in (saved, given))
+    notes = []
+
+    def visit(value: Any, typed: Any, key: str) -> Any:
+        if is_schedule(value):
+            moved = _ending_at(value, old, new)
+            if moved != value and typed is None:
+                change = "stretched" if new > old else "shortened"
+                notes.append(f"The schedule of {key} spanned the run's {old:,} steps, and is {change} to {new:,}.")
+            return moved
+        if isinstance(value, Mapping):
+            typed = typed if isinstance(typed, Mapping) else {}
+            return {name: visit(each, typed.get(name), f"{key}.{name}".lstrip(".")) for name, each in value.items()}
+        if isinstance(value, list):
+            return [visit(each, typed, f"{key}.{place}") for place, each in enumerate(value)]
+        return value
+
+    return visit(saved, given, ""), notes
+
+
+def _ending_at(schedule: Mapping[str, Any], old: int, new: int) -> Mapping[str, Any]:
+    if schedule.get("steps") == old:
+        return {**schedule, "steps": new}
+    match schedule.get("linear"):
+        case [*earlier, [int(before) | float(before), _] as previous, [end, last]] if end == old and before < new:
+            return {**schedule, "linear": [*earlier, previous, [new, last]]}
+    return schedule
