@@ -8,7 +8,6 @@ import contextlib
 import errno
 import io
 import json
-import logging
 import os
 import shutil
 import time
@@ -18,14 +17,17 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import orbax.checkpoint as ocp
 
 from jaxmarl.arrays import named
 from jaxmarl.options import InputError
 from jaxmarl.runs import cluster
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.formats import FORMAT_VERSION, check_format
+from jaxmarl.runs.quiet import quietly
 from jaxmarl.runs.writing import DRAFT
+
+with quietly():
+    import orbax.checkpoint as ocp
 
 MANIFEST, PROGRESS, PINNED = "manifest.json", "progress.json", "pinned"
 
@@ -60,7 +62,11 @@ def save(path: Path, trees: Mapping[str, Any], progress: Mapping[str, Any], pinn
         draft = draft.resolve()
         if not draft.is_dir():
             raise InputError(f"This process cannot see {draft}. Give a run_dir that all the hosts share.")
-        with _quietly(), _without_late_tracebacks(), _Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with (
+            quietly(*_NOISY),
+            _without_late_tracebacks(),
+            _Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer,
+        ):
             for name, tree in trees.items():
                 if jax.tree.leaves(tree):
                     checkpointer.save(draft / name, args=ocp.args.StandardSave(tree))
@@ -142,7 +148,7 @@ def restore(path: Path, name: str, layout: Any) -> Any:
     if not (wanted := named(layout)):
         return layout
     try:
-        with _quietly(), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
+        with quietly(*_NOISY), ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
             stored = checkpointer.metadata(folder := (path / name).resolve()).item_metadata.tree
             for odd in sorted(named(stored).keys() ^ wanted.keys()):
                 raise ValueError(f"it has no {odd}" if odd in wanted else f"they have no use for its {odd}")
@@ -160,22 +166,6 @@ def restore(path: Path, name: str, layout: Any) -> Any:
 
 def read_progress(path: Path) -> dict[str, Any]:
     return json.loads((path / PROGRESS).read_bytes())
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """And leave the program's logging as it was: absl gives the root logger a handler, if it finds none."""
-    levels = {logger: logger.level for logger in map(logging.getLogger, _NOISY)}
-    stand_in = logging.NullHandler()
-    logging.root.addHandler(stand_in)
-    for logger in levels:
-        logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(stand_in)
-        for logger, level in levels.items():
-            logger.setLevel(level)
 
 
 @contextlib.contextmanager
