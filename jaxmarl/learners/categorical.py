@@ -28,7 +28,9 @@ def at_action(values: Array, action: Array) -> Array:
 def greedy(values: Array, mask: Array) -> Array:
     """The best legal action, and the first of equals."""
     values, count = jnp.where(mask, values, -jnp.inf), values.shape[-1]
-    return jnp.where(mask & ~(values < values.max(-1, keepdims=True)), jnp.arange(count), count - 1).min(-1)
+    return jnp.where(
+        mask & ~(values < values.max(-1, keepdims=True)), jnp.arange(count, dtype=jnp.int32), count - 1
+    ).min(-1)
 
 
 def mode(log_probs: Array) -> Array:
@@ -37,8 +39,8 @@ def mode(log_probs: Array) -> Array:
 
 def explore(action: Array, mask: Array, epsilon: ArrayLike, key: Array) -> Array:
     """Each `action`, or with chance `epsilon` a uniformly random legal one."""
-    coin, roll = jax.random.uniform(key, (2, *action.shape))
-    return jnp.where(coin < epsilon, legal_action_at(mask, roll), action)
+    coin, roll = jax.random.uniform(key, (2, *action.shape), jnp.float32)
+    return jnp.where(coin < epsilon, jnp.int32(legal_action_at(mask, roll)), action)
 
 
 def entropy(log_probs: Array) -> Array:
@@ -49,11 +51,12 @@ def entropy(log_probs: Array) -> Array:
 
 def sample(log_probs: Array, key: Array) -> Array:
     """One random number for each row, where the Gumbel trick would take one for each action."""
-    return at_roll(log_probs, jax.random.uniform(key, log_probs.shape[:-1]))
+    return at_roll(log_probs, jax.random.uniform(key, log_probs.shape[:-1], jnp.float32))
 
 
 def at_roll(log_probs: Array, roll: Array) -> Array:
     """The action that lies `roll`, in [0, 1), of the way through the probabilities."""
     probs = jnp.exp(log_probs)
     below = jnp.cumsum(probs, axis=-1) - probs
-    return jnp.max(jnp.where((probs > 0) & (below <= roll[..., None]), jnp.arange(probs.shape[-1]), 0), axis=-1)
+    actions = jnp.arange(probs.shape[-1], dtype=jnp.int32)
+    return jnp.max(jnp.where((probs > 0) & (below <= roll[..., None]), actions, 0), axis=-1)

@@ -127,7 +127,7 @@ class EntityModel:
         axes, team_of = len(self._player_axes(obs)), np.array(self.spec.team_of)
         if not np.array_equal(team_of, np.arange(len(team_of))):
             obs = obs._replace(world=jax.tree.map(lambda x: jnp.take(x, team_of, axis=axes - 1), obs.world))
-        return merge_axes(obs, axes)
+        return jax.tree.map(lambda x: jnp.float32(x) if x.dtype == jnp.float64 else x, merge_axes(obs, axes))
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class OwnModel(EntityModel):
         return statistics
 
     def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
-        return self.module.apply({"params": params}, rows.agents, rows.world)
+        return jax.tree.map(jnp.float32, self.module.apply({"params": params}, rows.agents, rows.world))
 
 
 def _own_module(spec: Spec, config: Any) -> nn.Module | None:

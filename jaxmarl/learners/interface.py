@@ -5,14 +5,27 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 from jax import Array
 
-from jaxmarl.envs.interface import Observation
+from jaxmarl.envs.interface import Observation, TimeStep
 from jaxmarl.learners.metrics import Metrics
 
 # These name a function's work in a profile, where the innermost name counts. Whatever has neither is the update.
 as_environment = partial(jax.named_call, name="environment")
 as_inference = partial(jax.named_call, name="inference")
+
+
+def in_32_bits(step: Callable[..., tuple[Any, TimeStep]]) -> Callable[..., tuple[Any, TimeStep]]:
+    """A game's `step`, with its rewards and figures in float32. In JAX's 64-bit mode a user's may be wider."""
+
+    def narrowed(*arguments: Any) -> tuple[Any, TimeStep]:
+        state, timestep = step(*arguments)
+        return state, timestep._replace(
+            reward=jnp.float32(timestep.reward), info=jax.tree.map(jnp.float32, timestep.info)
+        )
+
+    return narrowed
 
 
 class Insight(NamedTuple):

@@ -55,7 +55,7 @@ class StepCount(NamedTuple):
 
     def plus(self, steps: int | Array) -> "StepCount":
         """`steps` must be below 2**30."""
-        carry, low = jnp.divmod(self.low + steps, _WORD)
+        carry, low = jnp.divmod(self.low + jnp.int32(steps), _WORD)
         return StepCount(self.high + carry, low)
 
     def as_float(self) -> Array:

@@ -52,7 +52,7 @@ def empty(state: Any, action: Any, games: int, capacity: int, max_steps: int, pa
 def add(replay: Replay, played: Transition, priority: ArrayLike = 1.0) -> Replay:
     """Append a rollout, [time, G, ...]. The episodes that end in it get `priority`, and push out the oldest."""
     (games, slots), old = replay.priority.shape, replay.episodes
-    game, ends = jnp.arange(games), played.ended.sum(0)
+    game, ends = jnp.arange(games), played.ended.sum(0, dtype=jnp.int32)
     number = jnp.cumsum(played.ended, axis=0) - played.ended
     # A rollout may lap a short ring, and two writes to one place have no order. Out of bounds, a write is dropped.
     slot = jnp.where(ends - number < slots, (replay.cursor + number) % slots, slots)
@@ -80,7 +80,7 @@ def add(replay: Replay, played: Transition, priority: ArrayLike = 1.0) -> Replay
 def draw_uniformly(replay: Replay, key: Array, count: int) -> Array:
     """The indices of `count` different episodes. At least that many must be stored."""
     filled = replay.episodes.length.ravel() > 0
-    return lax.top_k(jnp.where(filled, jax.random.uniform(key, filled.shape), -1), count)[1]
+    return lax.top_k(jnp.where(filled, jax.random.uniform(key, filled.shape, jnp.float32), -1), count)[1]
 
 
 def draw_by_priority(replay: Replay, key: Array, count: int, alpha: float, beta: ArrayLike) -> tuple[Array, Array]:

@@ -95,13 +95,13 @@ class AgentNetwork(nn.Module):
     @nn.nowrap
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
         """The memory of [..., P] players at the start of an episode. Without a GRU there is none."""
-        return jnp.zeros((*shape, self.sizes.hidden)) if self.sizes.recurrent else None
+        return jnp.zeros((*shape, self.sizes.hidden), jnp.float32) if self.sizes.recurrent else None
 
     @nn.nowrap
     def _draw(self, key: Array, module: nn.Module | None, features: int, labels: int) -> Weights:
         if module is None:
             return layers.draw(key, self._layout(features + labels))
-        read, variables = module.init_with_output(jax.random.fold_in(key, 1), jnp.zeros((1, features)))
+        read, variables = module.init_with_output(jax.random.fold_in(key, 1), jnp.zeros((1, features), jnp.float32))
         return layers.draw(key, self._layout(read.shape[-1] + labels)) | {"module": variables.get("params")}
 
     @nn.nowrap
@@ -127,7 +127,7 @@ def _unroll(
     (time, *rows, _), (embed, *others) = parts[0].shape, weights["body"]
     if module is not None:
         joined = jnp.concatenate(parts, -1, dtype=jnp.float32).reshape(time * math.prod(rows), -1)
-        parts = [jnp.asarray(module.apply({"params": weights["module"] or {}}, joined))]
+        parts = [jnp.float32(module.apply({"params": weights["module"] or {}}, joined))]
     # Joining the parts would take as long as multiplying them.
     kernels = jnp.split(embed["kernel"], np.cumsum([part.shape[-1] for part in parts]))
     label = 0.0 if ranks is None else kernels[-1][ranks]  # one-hot labels come last, and each only picks a row

@@ -39,7 +39,7 @@ class OverBatch:
 
 def unit_spreads(block: Weights) -> list[Spread]:
     """For each stage of a block, the spread that changes nothing."""
-    return [(jnp.zeros(len(stage["norm"]["scale"])), jnp.ones(len(stage["norm"]["scale"]))) for stage in _stages(block)]
+    return [(jnp.zeros_like(stage["norm"]["scale"]), jnp.ones_like(stage["norm"]["scale"])) for stage in _stages(block)]
 
 
 def folded(blocks: Weights, spreads: Mapping[str, Sequence[Spread]]) -> Weights:

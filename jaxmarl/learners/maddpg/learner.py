@@ -120,7 +120,7 @@ class _MADDPG:
             action = (
                 jnp.tanh(logits)
                 if spec.continuous
-                else jax.nn.one_hot(categorical.greedy(logits, obs.mask), spec.actions)
+                else jax.nn.one_hot(categorical.greedy(logits, obs.mask), spec.actions, dtype=jnp.float32)
             )
             value = self.networks.critic(shared.params["critic"], self._seen(shared, obs), action, action)[0]
             return carry, Insight(value=value * normalizers.reward_unit(shared.reward_scale) / self.config.reward_scale)
@@ -150,12 +150,12 @@ class _MADDPG:
 
         def choose(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
             logits = self._logits(shared, obs)
-            gumbel = jax.random.gumbel(key, logits.shape)
+            gumbel = jax.random.gumbel(key, logits.shape, jnp.float32)
             return carry, categorical.greedy(jnp.where(is_random, gumbel, logits + scale * gumbel), obs.mask), ()
 
         def steer(carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
             action = jnp.tanh(self._logits(shared, obs))
-            normal = jax.random.normal(key, action.shape)
+            normal = jax.random.normal(key, action.shape, jnp.float32)
             if is_ou:
                 carry = ornstein_uhlenbeck(carry, normal, config.ou_theta, config.sigma, config.ou_mean)
             noisy = action + scale * (carry if is_ou else config.sigma * normal)
@@ -181,7 +181,11 @@ class _MADDPG:
 
     def _batch(self, shared: Shared, stored: StepReplay, index: Array) -> Batch:
         spec, drawn = self.env.spec, step_replay.steps_at(stored, index)
-        action = from_bounds(drawn.action, spec) if spec.continuous else jax.nn.one_hot(drawn.action, spec.actions)
+        action = (
+            from_bounds(drawn.action, spec)
+            if spec.continuous
+            else jax.nn.one_hot(drawn.action, spec.actions, dtype=jnp.float32)
+        )
         obs, next_obs = map(jax.vmap(self.env.observe), (drawn.state, drawn.next_state))
         reward = drawn.reward / normalizers.reward_unit(shared.reward_scale)
         return Batch(self._seen(shared, obs), action, reward, self._seen(shared, next_obs), drawn.terminated)

@@ -32,4 +32,4 @@ def plain_action(logits: Array, mask: Array | None) -> Array:
     """What the actor would do without noise."""
     if mask is None:
         return jnp.tanh(logits)
-    return jax.nn.one_hot(categorical.greedy(lax.stop_gradient(logits), mask), logits.shape[-1])
+    return jax.nn.one_hot(categorical.greedy(lax.stop_gradient(logits), mask), logits.shape[-1], dtype=jnp.float32)

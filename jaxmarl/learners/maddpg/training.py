@@ -102,8 +102,8 @@ def gradient(params: Any, part: str, loss: Loss, axis_name: str | None) -> tuple
 def draw_noise(key: Array, batch: Batch, config: Config) -> tuple[Array, Array]:
     """Normal draws for the targets and Gumbel draws for the actors, [B, P, N] each, or zeros where they go unused."""
     (first, second), zeros = jax.random.split(key), jnp.zeros_like(batch.action)
-    normal = jax.random.normal(first, zeros.shape) if config.smoothing else zeros
-    return normal, zeros if batch.obs.mask is None else jax.random.gumbel(second, zeros.shape)
+    normal = jax.random.normal(first, zeros.shape, jnp.float32) if config.smoothing else zeros
+    return normal, zeros if batch.obs.mask is None else jax.random.gumbel(second, zeros.shape, jnp.float32)
 
 
 def adam(config: Config, part: str) -> optimizers.OptimizerConfig:

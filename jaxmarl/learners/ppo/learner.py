@@ -167,7 +167,7 @@ class PPO:
         return lax.cond(
             largest_in_batch(is_last | timestep.truncated.any()),
             lambda: self.model.step(shared.statistics, shared.params, carry, timestep.obs)[2],
-            lambda: jnp.zeros(timestep.reward.shape),
+            lambda: jnp.zeros(timestep.reward.shape, jnp.float32),
         )
 
     def _as_batch(self, shared: Shared, played: Played, carry: Any) -> tuple[Shared, Batch]:

@@ -248,7 +248,7 @@ class _QMIX:
         """Each device draws its share of a batch from its own games' episodes. Returns their indices and weights."""
         config, count = self.config, share_of(self.config.batch_size, self.axis_name)
         if not config.prioritised:
-            return replay.draw_uniformly(stored, key, count), jnp.ones(count)
+            return replay.draw_uniformly(stored, key, count), jnp.ones(count, jnp.float32)
         beta = value_at(config.priority_beta, steps)
         index, weight = replay.draw_by_priority(stored, key, count, config.priority_alpha, beta)
         return index, weight / largest_over_devices(weight.max(), self.axis_name)

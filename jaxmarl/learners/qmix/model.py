@@ -53,7 +53,7 @@ class Networks:
         obs = jax.tree.map(lambda leaf: jnp.zeros((1, 1, *leaf.shape), leaf.dtype), self.env.spec.observation)
         params = self._init_agents(agent_key, obs)
         if self.config.mixer == "qmix":
-            values = jnp.zeros((1, 1, obs.active.size))
+            values = jnp.zeros((1, 1, obs.active.size), jnp.float32)
             params["mixer"] = self.mixer.init(mixer_key, values, self._world(params, obs))["params"]
         return params
 
@@ -97,7 +97,11 @@ class Networks:
 
     def _inputs(self, params: Any, obs: Observation, previous: Array) -> tuple[Array, ...]:
         seen = own_view(obs, self.env.spec, params.get("statistics"))
-        return (seen, jax.nn.one_hot(previous, self.env.spec.actions)) if self.config.last_action else (seen,)
+        return (
+            (seen, jax.nn.one_hot(previous, self.env.spec.actions, dtype=jnp.float32))
+            if self.config.last_action
+            else (seen,)
+        )
 
 
 class UnitNetworks(Networks):

@@ -77,7 +77,9 @@ class Reinforce:
             shared.params, shared.optimizer, network, batch, self.config, shared.steps_taken, self.axis_name
         )
         params, spec = self.model.observe(params, batch, self.axis_name), self.env.spec
-        surplus = shared.surplus + total_over_devices(batch.valid.sum() // spec.players * spec.teams, self.axis_name)
+        surplus = shared.surplus + total_over_devices(
+            batch.valid.sum(dtype=jnp.int32) // spec.players * spec.teams, self.axis_name
+        )
         return (
             Shared(params, optimizer, shared.steps, surplus),
             Starts(self.starts(start_key)),

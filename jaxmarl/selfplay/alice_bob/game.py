@@ -64,4 +64,6 @@ def _never(seen: Array, time: Array) -> Array:
 
 
 def _paid_at_the_end(played: Episodes, reward: Array) -> Episodes:
-    return played._replace(reward=jnp.where(jnp.arange(len(played.valid))[:, None] == played.length - 1, reward, 0.0))
+    return played._replace(
+        reward=jnp.where(jnp.arange(len(played.valid))[:, None] == played.length - 1, jnp.float32(reward), 0.0)
+    )

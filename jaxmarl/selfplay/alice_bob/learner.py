@@ -136,7 +136,7 @@ class AliceAndBob:
             params[name] = self.target.model.observe(params[name], batch, self.axis_name)
             own |= {"return": Mean.of(batch.reward.sum(0)), "time": Mean.of(batch.length)}
             metrics |= {f"{name}/{key}": mean for key, mean in own.items()} | {f"so_far/{name}/return": own["return"]}
-            taken += batch.valid.sum()
+            taken += batch.valid.sum(dtype=jnp.int32)
         surplus = shared.surplus + total_over_devices(taken, self.axis_name)
         return Shared(params, optimizer, shared.steps, surplus), metrics
 

@@ -22,15 +22,15 @@ class Memory(NamedTuple):
 
 
 def init_lstm(key: Array, width: int) -> Any:
-    zeros = jnp.zeros(width)
+    zeros = jnp.zeros(width, jnp.float32)
     return nn.OptimizedLSTMCell(width, recurrent_kernel_init=nn.initializers.lecun_normal()).init(
         key, (zeros, zeros), zeros
     )["params"]
 
 
 def empty(count: int, size: int, features: int, lstm_width: int | None) -> Memory:
-    before = None if lstm_width is None else (jnp.zeros((count, lstm_width)), jnp.zeros((count, lstm_width)))
-    return Memory(jnp.zeros((count, size, features)), jnp.zeros((count, size), bool), before)
+    before = None if lstm_width is None else tuple(jnp.zeros((2, count, lstm_width), jnp.float32))
+    return Memory(jnp.zeros((count, size, features), jnp.float32), jnp.zeros((count, size), bool), before)
 
 
 def summary(memory: Memory, embed: Embed, lstm: Any = None) -> Array:

@@ -17,13 +17,13 @@ class Log(NamedTuple):
 
 
 def empty(room: int, features: int) -> Log:
-    return Log(jnp.zeros((room, len(NAMES), features)), jnp.int32(0))
+    return Log(jnp.zeros((room, len(NAMES), features), jnp.float32), jnp.int32(0))
 
 
 def added(log: Log, journeys: Journeys, axis_name: str | None) -> Log:
     if not len(log.places):
         return log
-    places = jnp.stack([journeys.start, journeys.end, journeys.bob_end], axis=1)[: len(log.places)]
+    places = jnp.stack([journeys.start, journeys.end, journeys.bob_end], axis=1, dtype=jnp.float32)[: len(log.places)]
     places = places if axis_name is None else lax.all_gather(places, axis_name, tiled=True)
     return Log(log.places.at[log.offered + jnp.arange(len(places))].set(places, mode="drop"), log.offered + len(places))
 

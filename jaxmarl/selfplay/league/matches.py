@@ -11,6 +11,7 @@ from jax import Array
 
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
 from jaxmarl.learners import categorical
+from jaxmarl.learners.interface import in_32_bits
 from jaxmarl.packing import rarely
 
 MIRROR = 0  # then the places on the pool's stage, and then the scripts
@@ -52,7 +53,7 @@ class Matches(Environment):
 
     def reset(self, key: Array, params: Any = None) -> tuple[Match, Any]:
         game_key, draw_key = jax.random.split(key)
-        opponent_roll, seat_roll = jax.random.uniform(draw_key, (2,))
+        opponent_roll, seat_roll = jax.random.uniform(draw_key, (2,), jnp.float32)
         opponent = categorical.at_roll(jnp.log(params.chances), opponent_roll)
         seat = jnp.int32(seat_roll < 0.5)
         if self.env.home_team is not None:
@@ -76,7 +77,7 @@ class Matches(Environment):
             unchanged = memory, self.env.blend(jnp.ones_like(ours), commands, blank)
             memory, commands = rarely(state.opponent == 1 + self.places + index, play, unchanged, *inputs, chunks=4)
             memories.append(memory)
-        game, timestep = self.env.execute(state.game, commands, game_key)
+        game, timestep = in_32_bits(self.env.execute)(state.game, commands, game_key)
 
         def edge(values: Array) -> Array:
             return values.mean(where=ours) - values.mean(where=~ours)

@@ -61,7 +61,9 @@ def init_agents(key: Array, features: int, action_names: tuple[str, ...], config
     lead = np.array([CERTAIN if agent.frozen is True else LEANING for agent in config.members], np.float32)
     is_open = np.array([agent.plays is None for agent in config.members])[:, None, None]
     params["second"] = {"kernel": params["second"]["kernel"] * is_open, "bias": jnp.asarray(lead[:, None] * favourite)}
-    nothing = Pending(jnp.zeros(len(lead), jnp.int32), jnp.zeros(len(lead)), jax.tree.map(jnp.zeros_like, params))
+    nothing = Pending(
+        jnp.zeros(len(lead), jnp.int32), jnp.zeros(len(lead), jnp.float32), jax.tree.map(jnp.zeros_like, params)
+    )
     return Agents(params, jax.vmap(lambda own: optimizers.init(own, config))(params), nothing)
 
 

@@ -24,7 +24,7 @@ def empty(agents: int, actions: int) -> Tally:
     def zeros(width: int) -> StepCount:
         return StepCount(*jnp.zeros((2, agents, width), jnp.int32))
 
-    return Tally(zeros(actions), zeros(len(OUTCOMES)), zeros(agents), jnp.zeros((agents, agents)))
+    return Tally(zeros(actions), zeros(len(OUTCOMES)), zeros(agents), jnp.zeros((agents, agents), jnp.float32))
 
 
 def added(tally: Tally, seats: Array, action: Array, reward: Array, axis_name: str | None = None) -> Tally:
