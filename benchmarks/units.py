@@ -22,8 +22,8 @@ PAIRS = {
     "ppo": "env.task=cartpole steps=1e5",
     "mappo": "env.task=mpe_speaker_listener steps=3e5",
     "qmix": "env.task=mpe_speaker_listener steps=3e5",
-    "vdn": "env.task=mpe_speaker_listener steps=3e5",
-    "iql": "env.task=mpe_speaker_listener steps=3e5",
+    "vdn": "env.task=smax_3m steps=2e5",
+    "iql": "env.task=smax_3m steps=2e5",
     "maddpg": "env.task=mpe_speaker_listener steps=2e5",
     "ddpg": "env.task=cartpole steps=2e5",
     "reinforce": "env.task=cartpole steps=1e6",
@@ -96,7 +96,7 @@ def main():
         chance = mean("random", task, (1, 1))
         scores = [mean(algo, PAIRS[algo], units) for units in UNITS.values()]
         all_alike &= min(scores) - chance >= 0.8 * (scores[0] - chance)
-        cells = " | ".join(f"{score:.1f}" for score in (chance, *scores))
+        cells = " | ".join(f"{score:.3g}" for score in (chance, *scores))
         print(f"| `{algo}` | `{task.partition('=')[2]}` | {cells} |", flush=True)
     return int(not all_alike)
 

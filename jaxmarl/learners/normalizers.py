@@ -8,20 +8,28 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxmarl.arrays import total_over_devices
+from jaxmarl.arrays import largest_over_devices, total_over_devices
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.metrics import Mean
-from jaxmarl.networks import moments
-from jaxmarl.networks.moments import Moments
+from jaxmarl.networks.moments import standardize
 
-ROUNDING = 1e-6  # of a feature's mean: a smaller deviation is float32's own
+ROUNDING = 1e-6  # of a feature's mean: a smaller range is float32's own
+
+
+class Extent(NamedTuple):
+    """Of the rows so far. Before the first, all is 0."""
+
+    rows: Array  # float []: how many
+    mean: Array  # [features]
+    low: Array
+    high: Array
 
 
 class Statistics(NamedTuple):
     """Of flat observations. Players who see as many features are of one kind, since they may share a network."""
 
-    agents: Moments  # [kinds, ...]
-    world: Moments | None
+    agents: Extent  # [kinds, ...]
+    world: Extent | None
 
 
 class RewardScale(NamedTuple):
@@ -38,8 +46,8 @@ def first_statistics(spec: Spec, wanted: bool, obs: Observation, axis_name: str 
     """Those of `obs`, [..., P, features]. `None` unless they are `wanted`, or for a grid, whose cells are 0 or 1."""
     if not wanted or spec.grid:
         return None
-    agents = jax.vmap(lambda _: moments.empty(obs.agents.shape[-1]))(np.unique(_kinds(spec)))
-    world = None if obs.world is None else moments.empty(obs.world.shape[-1])
+    agents = jax.vmap(lambda _: _empty(obs.agents.shape[-1]))(np.unique(_kinds(spec)))
+    world = None if obs.world is None else _empty(obs.world.shape[-1])
     return with_observations(Statistics(agents, world), obs, spec, axis_name)
 
 
@@ -50,27 +58,27 @@ def with_observations(
     if statistics is None:
         return None
 
-    def of_kind(own: Moments, kind: Array) -> Moments:
-        return moments.update(own, jnp.float32(obs.agents), obs.active & (_kinds(spec) == kind), axis_name)
+    def of_kind(own: Extent, kind: Array) -> Extent:
+        return _widened(own, obs.agents, obs.active & (_kinds(spec) == kind), axis_name)
 
     agents = jax.vmap(of_kind)(statistics.agents, jnp.arange(len(statistics.agents.rows)))
     if statistics.world is None:
         return Statistics(agents, None)
     every = jnp.ones(obs.world.shape[:-1], bool)
-    return Statistics(agents, moments.update(statistics.world, jnp.float32(obs.world), every, axis_name))
+    return Statistics(agents, _widened(statistics.world, obs.world, every, axis_name))
 
 
 def standard_agents(features: Array, statistics: Statistics, spec: Spec) -> Array:
     """[..., P, features]. Given more or fewer players than in `spec`, their kinds repeat or are cut off."""
     kinds = np.resize(_kinds(spec), features.shape[-2])
     centre, factor = jax.vmap(_scaling)(statistics.agents)
-    return moments.standardize(jnp.float32(features), centre[kinds], factor[kinds])
+    return standardize(jnp.float32(features), centre[kinds], factor[kinds])
 
 
 def standard_world(world: Array, statistics: Statistics | None) -> Array:
     if statistics is None or statistics.world is None:
         return jnp.float32(world)
-    return moments.standardize(jnp.float32(world), *_scaling(statistics.world))
+    return standardize(jnp.float32(world), *_scaling(statistics.world))
 
 
 def with_rewards(
@@ -94,9 +102,33 @@ def _kinds(spec: Spec) -> np.ndarray:
     return np.unique(spec.observation_sizes, return_inverse=True)[1].astype(np.int32)
 
 
-def _scaling(seen: Moments) -> tuple[Array, Array]:
-    """A feature that has never varied reads as 0, since nothing shows what a change in it would amount to."""
+def _empty(features: int) -> Extent:
+    return Extent(jnp.float32(0), *jnp.zeros((3, features), jnp.float32))
+
+
+def _widened(seen: Extent, rows: Array, present: Array, axis_name: str | None) -> Extent:
+    """With the `rows`, [..., features], that are `present`, bool [...], on every device."""
+    rows = jnp.float32(rows).reshape(-1, rows.shape[-1])
+    present = present.reshape(-1, 1)
+    sums = present.sum(dtype=jnp.float32), jnp.where(present, rows - seen.mean, 0).sum(0)
+    added, drift = total_over_devices(sums, axis_name)
+    count = seen.rows + added
+
+    def highest(values: Array, before: Array) -> Array:
+        now = largest_over_devices(jnp.where(present, values, -jnp.inf).max(0), axis_name)
+        return jnp.where(count > 0, jnp.maximum(now, jnp.where(seen.rows > 0, before, -jnp.inf)), 0)
+
+    mean = seen.mean + drift / jnp.maximum(count, 1)
+    return Extent(count, mean, -highest(-rows, -seen.low), highest(rows, seen.high))
+
+
+def _scaling(seen: Extent) -> tuple[Array, Array]:
+    """The centre, and the factor that makes the range 2 wide.
+
+    Dividing by the deviation would blow up a feature that seldom moves. One that never has reads as 0, since nothing
+    shows what a change in it would amount to.
+    """
     seen = jax.lax.stop_gradient(seen)
-    deviation = jnp.sqrt(seen.squares / jnp.maximum(seen.rows, 1))
-    varies = deviation > ROUNDING * jnp.abs(seen.mean)
-    return seen.mean, varies / jnp.where(varies, deviation, 1)
+    reach = (seen.high - seen.low) / 2
+    varies = reach > ROUNDING * jnp.abs(seen.mean)
+    return seen.mean, varies / jnp.where(varies, reach, 1)
