@@ -2,19 +2,16 @@
 
 import codecs
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from jaxmarl import scalars, yaml_text
 from jaxmarl.options import InputError
-
-MAX_BYTES = 100_000
-MAX_DEPTH = 16
+from jaxmarl.yaml_text import MAX_BYTES, MAX_DEPTH
 
 
 def _data_folder(installed_name: str, checkout_name: str) -> Path:
@@ -48,7 +45,10 @@ def is_yaml_path(name: str) -> bool:
 
 
 def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
-    """The mapping in a YAML file, whatever its Unicode encoding and line endings, `nested` with `groups`."""
+    """The mapping in a YAML file, whatever its Unicode encoding and line endings, `nested` with `groups`.
+
+    What `to_yaml` wrote comes back as it was. Any other spelling of a number or a flag is `scalars.Unread` text.
+    """
     try:
         found = user_path(path)
         raw = _read_bytes(found) if found.is_file() else _read_once(found)
@@ -56,11 +56,10 @@ def read_yaml(path: str | Path, groups: Collection[str] = ()) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES:,} bytes for a settings file. Is it the right file?")
-    text = _decode(raw)
     try:
-        data = yaml.load(text, _Loader)
-    except yaml.MarkedYAMLError as error:
-        raise InputError(f"{path}, {_line_and_cause(error)}.") from None
+        data = yaml_text.load(_decode(raw))
+    except yaml_text.LineError as error:
+        raise InputError(f"{path}, {error}.") from None
     except (yaml.YAMLError, ValueError):
         raise InputError(f"{path} is not a YAML text file. Save it as UTF-8 text.") from None
     if not isinstance(data, dict | None):
@@ -77,7 +76,7 @@ _read_once = cache(_read_bytes)  # a pipe is empty the second time, and a comman
 
 
 def to_yaml(data: Mapping[str, Any]) -> str:
-    return yaml.dump(dict(data), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+    return yaml_text.dump(data)
 
 
 def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> dict[str, Any]:
@@ -89,7 +88,7 @@ def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> di
             raise InputError(f"The key '{key[:60]}...' nests more than {MAX_DEPTH} deep. Check its name.")
         if isinstance(value, Mapping):
             value = nested(value.items())
-        elif key in groups and value is not None:
+        elif key in groups and value is not None and not scalars.is_blank(value):
             value = {"name": value}
         for part in reversed(parts):
             value = {part: value}
@@ -100,14 +99,15 @@ def nested(pairs: Iterable[tuple[str, Any]], groups: Collection[str] = ()) -> di
 def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
     """`over` laid on `base`. Groups of settings merge; anything else, a schedule included, is replaced whole.
 
-    `true` switches a group on, and so leaves one that has settings as it is.
+    `true` switches a group on, and so leaves one that has settings as it is. So does a group with nothing under it.
     """
     merged = dict(base)
     for key, value in over.items():
         is_group = isinstance(base.get(key), Mapping)
+        leaves_it = scalars.flag(value) is True or scalars.is_blank(value)
         if is_group and isinstance(value, Mapping) and not is_schedule(value):
             merged[key] = merge(base[key], value)
-        elif not (is_group and value is True and not is_schedule(base[key])):
+        elif not (is_group and leaves_it and not is_schedule(base[key])):
             merged[key] = value
     return merged
 
@@ -115,15 +115,6 @@ def merge(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 def is_schedule(value: Any) -> bool:
     kinds = ("linear", "step", "cosine")
     return isinstance(value, Mapping) and any(isinstance(value.get(kind), list | tuple) for kind in kinds)
-
-
-def _line_and_cause(error: yaml.MarkedYAMLError) -> str:
-    mark, cause = error.problem_mark, str(error.problem)
-    if "'\\t'" in cause:
-        cause = "YAML does not allow tabs here; use spaces"
-    elif "expected ':'" in cause:
-        mark, cause = error.context_mark, "write 'key: value', with a space after the colon"
-    return f"line {mark.line + 1 if mark else 1}: {cause}"
 
 
 def _decode(raw: bytes) -> str:
@@ -136,74 +127,3 @@ def _decode(raw: bytes) -> str:
             text = raw.decode("cp1252", errors="replace")
     # Text pasted from a web page is often indented with no-break spaces.
     return text.replace("\N{NO-BREAK SPACE}", " ")
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses what would be misread (a repeated key, a decimal comma) or could grow without bound (aliases)."""
-
-    depth = 0
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        mark = self.peek_event().start_mark
-        if self.check_event(yaml.AliasEvent):
-            raise _problem("aliases (*name) are not supported; write the value out", mark)
-        if self.depth == MAX_DEPTH:
-            raise _problem(f"settings nest more than {MAX_DEPTH} deep", mark)
-        self.depth += 1
-        node = super().compose_node(parent, index)
-        self.depth -= 1
-        return node
-
-    def construct_document(self, node: Any) -> Any:
-        _check_keys(node, "", set())
-        return super().construct_document(node)
-
-    def construct_whole(self, node: Any) -> int:
-        # YAML 1.1 reads a leading zero as octal, which nobody who types `seed: 010` means.
-        digits = node.value.replace("_", "")
-        return int(digits) if re.fullmatch(r"[-+]?\d+", digits) else self.construct_yaml_int(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Writes a list of numbers on one line, and never an alias."""
-
-    def represent_list(self, data: Any) -> Any:
-        return self.represent_sequence("tag:yaml.org,2002:seq", data, not any(isinstance(x, dict) for x in data))
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-_Dumper.add_representer(list, _Dumper.represent_list)
-
-
-def _check_keys(node: yaml.Node, prefix: str, seen: set[str]) -> None:
-    if isinstance(node, yaml.SequenceNode):
-        _check_commas(node.value)
-        for item in node.value:
-            _check_keys(item, "", set())
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        if key.tag != "tag:yaml.org,2002:str" or re.fullmatch(r"\d+[eE][-+]?\d+", key.value):
-            raise _problem("a key should be a name, and numbers take a decimal point, not a comma", key.start_mark)
-        if prefix + key.value in seen:
-            raise _problem(f"'{prefix}{key.value}' is given twice; keep one", key.start_mark)
-        if isinstance(value, yaml.ScalarNode) and re.fullmatch(r"[-+]?\d+(,\d+)+([eE][-+]?\d+)?", value.value):
-            raise _problem(f"'{value.value}' has a comma; write numbers like 0.5 or 25_000", value.start_mark)
-        seen.add(prefix + key.value)
-        _check_keys(value, f"{prefix}{key.value}.", seen)
-
-
-def _check_commas(items: list[yaml.Node]) -> None:
-    """`[0,5]` is two numbers. But `[0,001]` is not, nor is it beside commas that do have a space."""
-    numbers = [item for item in items if isinstance(item, yaml.ScalarNode) and re.match(r"[-+]?\d", item.value)]
-    tight = [(a, b) for a, b in pairwise(numbers) if b.start_mark.index == a.end_mark.index + 1]
-    for a, b in (pair for pair in tight if pair[1].value[0].isdigit()):  # no decimals begin with a sign
-        if re.match(r"0\d", b.value) or (len(tight) < len(numbers) - 1 and "." not in a.value + b.value):
-            raise _problem(f"'{a.value},{b.value}' has a comma; write numbers like 0.5 or 25_000", a.start_mark)
-
-
-def _problem(cause: str, mark: Any) -> yaml.MarkedYAMLError:
-    return yaml.MarkedYAMLError(problem=cause, problem_mark=mark)

@@ -21,7 +21,7 @@ from jax.typing import ArrayLike
 from pydantic import PlainSerializer, PlainValidator
 
 from jaxmarl.files import is_schedule
-from jaxmarl.options import number
+from jaxmarl.scalars import flag, number, share, whole
 from jaxmarl.spellings import respelt_schedule
 
 FOREVER = 1e12  # steps: as many as a run can take
@@ -83,7 +83,7 @@ def _is_pair_of_values(points: Any) -> bool:
 
 
 def _checked(value: Any, most: float = math.inf) -> float:
-    value = number(value)
+    value = share(value) if most == 1 else number(value)
     if not isinstance(value, int | float) or not math.isfinite(value):
         raise ValueError("expected a finite number")
     if not 0 <= value <= most:
@@ -110,21 +110,21 @@ def _read(setting: Any, most: float) -> Any:
         raise ValueError(_FORMS)
     if not points or not all(map(_is_pair_of_values, points)):
         raise ValueError(_FORMS)
-    curve = Curve(kind, tuple((_checked(step), _checked(value, most)) for step, value in points))
+    curve = Curve(kind, tuple((_checked(whole(step)), _checked(value, most)) for step, value in points))
     if curve.points[0][0] != 0 or any(a[0] >= b[0] for a, b in pairwise(curve.points)):
         raise ValueError("a schedule's steps should start at 0 and increase")
     return curve
 
 
 def _read_flag(setting: Any) -> Any:
-    if isinstance(setting, bool) or callable(setting):
-        return setting
+    if isinstance(flag(setting), bool) or callable(setting):
+        return flag(setting)
     points = setting.get("step") if isinstance(setting, Mapping) and len(setting) == 1 else None
     if not isinstance(points, list | tuple) or not all(
-        _is_pair_of_values(each) and each[1] in (0, 1) for each in points
+        _is_pair_of_values(each) and flag(each[1]) in (0, 1) for each in points
     ):
         raise ValueError("it should be true, false, or steps of both, as in {step: [[0, true], [5e5, false]]}")
-    return _read({"step": [(step, int(value)) for step, value in points]}, most=1)
+    return _read({"step": [(step, int(flag(value))) for step, value in points]}, most=1)
 
 
 def _read_count(setting: Any) -> Any:

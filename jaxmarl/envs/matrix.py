@@ -1,7 +1,7 @@
 """Any game of one simultaneous move between two players. By default, rock-paper-scissors. See docs/population.md."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -14,7 +14,8 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.arrays import normals
 from jaxmarl.drawing import Picture, charts
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
-from jaxmarl.options import Label, Natural, number, options
+from jaxmarl.options import Label, Natural, options
+from jaxmarl.scalars import decimal, number, spelt
 
 __all__ = ["MatrixGame"]
 
@@ -33,22 +34,23 @@ def _table(rows: Any) -> Any:
             raise ValueError(f"row {place} has {len(row)} cells and row 1 has {len(rows[0])}; give each row as many")
     if not 2 <= min(len(rows), len(rows[0])) <= max(len(rows), len(rows[0])) <= MAX_ACTIONS:
         raise ValueError(f"it is {len(rows)} x {len(rows[0])}, and each player needs from 2 to {MAX_ACTIONS} actions")
-    table = tuple(tuple(map(_cell, row)) for row in rows)
+    # Beside a 0.500, a 1.000 is not a thousand.
+    read = decimal if re.search(r"(?<!\d)0\.\d{3}", spelt(rows)) else number
+    table = tuple(tuple(_cell(cell, read) for cell in row) for row in rows)
     if len({isinstance(cell, tuple) for row in table for cell in row}) > 1:
         raise ValueError("some cells are numbers and some are pairs; write all of them in one way")
     return table
 
 
-def _cell(cell: Any) -> Any:
+def _cell(cell: Any, read: Callable[[Any], Any]) -> Any:
     if isinstance(cell, str) and re.search(r"[()]", cell):
         raise ValueError("write a pair in square brackets, as in [3, 0]")
     if isinstance(cell, list | tuple) and len(cell) != 2:
         raise ValueError("a cell is the first player's payoff, or a pair of both players'")
-    return tuple(map(_payoff, cell)) if isinstance(cell, list | tuple) else _payoff(cell)
+    return tuple(_payoff(read(each)) for each in cell) if isinstance(cell, list | tuple) else _payoff(read(cell))
 
 
 def _payoff(value: Any) -> float:
-    value = number(value.replace("\N{MINUS SIGN}", "-") if isinstance(value, str) else value)
     if not isinstance(value, int | float) or not abs(value) <= MAX_PAYOFF:
         raise ValueError(f"a payoff is a number of size at most {MAX_PAYOFF:,.0f}")
     return float(value)

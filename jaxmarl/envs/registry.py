@@ -21,8 +21,9 @@ from jaxmarl.envs.tennis import Tennis
 from jaxmarl.envs.two_step import TwoStep
 from jaxmarl.envs.versus import Versus
 from jaxmarl.files import SCENARIOS, is_yaml_path, merge, names_in, read_yaml
-from jaxmarl.options import InputError, build, build_plain, lower_case, unknown
+from jaxmarl.options import InputError, build, build_plain, lower_case, read_fields, unknown
 from jaxmarl.outside import as_module, blamed, class_named, names_a_class
+from jaxmarl.scalars import is_blank, spelt
 
 GAMES: dict[str, type[Environment]] = {
     "acrobot": Acrobot,
@@ -58,7 +59,9 @@ def make(name: str | Path, **options: Any) -> Environment:
 
 def script_name(opponent: Any) -> str | None:
     """The script that the option `opponent` asks for, or `None` for self-play."""
-    name = lower_case(str(opponent))
+    if is_blank(opponent):
+        raise InputError("env.opponent has no value. Name a script, write self for self-play, or leave it out.")
+    name = lower_case(spelt(opponent))
     return None if opponent is None or name in (SELF, "none") else name
 
 
@@ -69,8 +72,9 @@ def resolve(name: str | Path) -> tuple[str, dict[str, Any]]:
         raise InputError(f"{name} holds no settings. Is it the right file?")
     if "algo" in changes:
         raise InputError(f"{name} names an algorithm, so it holds a run's settings. Give it as config=.")
-    if changes.get("game", True) is None:
-        raise InputError(f"In {name}, game has no value. Give it one, or leave it out.")
+    for key in ("game", "base"):
+        if key in changes and (changes[key] is None or is_blank(changes[key])):
+            raise InputError(f"In {name}, {key} has no value. Give it one, or leave it out.")
     if "levels" in changes and {"width", "height"} & changes.keys():
         raise InputError(f"{name} has both levels and a size of its own, which would replace them. Keep one.")
     guess = next((game for key, game in TELLTALES.items() if key in changes), "codecraft")
@@ -110,7 +114,7 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
     options = dict(values)
     game = tidied(options.pop("game", None))
     if game in GAMES:
-        return build(GAMES[game], GAMES[game]._written_out(options, prefix), prefix, also_valid=("opponent",))
+        return build(GAMES[game], _written_out(GAMES[game], options, prefix), prefix, also_valid=("opponent",))
     if not names_a_class(path := ADAPTERS.get(game, game)):
         raise unknown("game", game, GAMES)
     cls = class_named(path, Environment)  # type: ignore[type-abstract]
@@ -118,9 +122,14 @@ def from_options(values: Mapping[str, Any], prefix: str = "") -> Environment:
         name = taken[0]
         raise InputError(f"{game} has a field called {name}, but env.{name} is the library's own setting. Rename it.")
     with blamed(f"Making {game} failed"):
-        env = build_plain(cls, cls._written_out(options, prefix), prefix)
+        env = build_plain(cls, _written_out(cls, options, prefix), prefix)
     check_shapes(env)
     return env
+
+
+def _written_out(cls: type[Environment], options: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """A game's shorthands look at its flags and numbers, so those are read first."""
+    return cls._written_out(read_fields(cls, options, prefix), prefix)
 
 
 def game_of(env: Environment) -> str:

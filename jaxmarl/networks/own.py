@@ -1,13 +1,14 @@
 """A user's own Flax module, as a setting."""
 
-import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 import flax.linen as nn
 import jax
+import pydantic
 
-from jaxmarl.options import InputError, Text, options, unknown
+from jaxmarl.hints import hints_of
+from jaxmarl.options import InputError, Text, options, read_fields, unknown_setting
 from jaxmarl.outside import blamed, class_named
 
 
@@ -16,6 +17,14 @@ class OwnModule:
     module: Text | None = None  # a Flax module of your own, as my_package.module:MyNetwork
     module_args: Mapping[str, Any] | None = None  # values for that module's fields
 
+    @pydantic.field_validator("module_args")
+    @classmethod
+    def _read_by_the_module(cls, given: Any, info: pydantic.ValidationInfo) -> Any:
+        """Here, so that the values are saved as the module gets them."""
+        if not given or info.data.get("module") is None:
+            return given
+        return read_fields(class_named(info.data["module"], nn.Module), given, "algo.module_args.")
+
     def own_module(self, **offered: Any) -> nn.Module | None:
         """It is also given those of the `offered` fields that it has."""
         if self.module is None:
@@ -23,9 +32,10 @@ class OwnModule:
                 raise InputError("algo.module_args is for a network of your own. Name it with algo.module.")
             return None
         cls = class_named(self.module, nn.Module)
-        fields, given = {field.name for field in dataclasses.fields(cls)} - {"parent", "name"}, self.module_args or {}
+        fields = {name: hint for name, hint in hints_of(cls).items() if name not in ("parent", "name")}
+        given = self.module_args or {}
         for name in given.keys() - fields:
-            raise unknown("setting", name, fields, "algo.module_args.")
+            raise unknown_setting(name, given[name], fields, "algo.module_args.")
         with blamed(f"Making {self.module} from algo.module_args failed"):
             return cls(parent=None, **{name: value for name, value in offered.items() if name in fields} | dict(given))
 

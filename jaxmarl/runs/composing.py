@@ -6,13 +6,13 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from jaxmarl import spellings
+from jaxmarl import scalars
 from jaxmarl.envs import registry
 from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_yaml_path, merge, nested, read_yaml, user_path
-from jaxmarl.options import InputError, UnknownSettingError, build, lower_case
+from jaxmarl.options import Count, InputError, UnknownSettingError, build, options, read_fields
 from jaxmarl.outside import names_a_class
-from jaxmarl.runs import fitting, recipes
+from jaxmarl.runs import advice, fitting, recipes
 from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
 from jaxmarl.runs.evaluation import SHIPPED
@@ -21,11 +21,12 @@ from jaxmarl.runs.settings import RunSettings, Size
 
 ONE_CPU = Hardware()
 LARGE_LEAGUE_EVERY = 8_000_000  # steps between newcomers: some 60 iterations, as at the small size
-_USUAL_SLIPS = dict.fromkeys(("lr", "learning_rate", "algo.learning_rate"), "'algo.lr'") | {
-    "run": "'resume', to continue it, or 'run_dir'",
-    **dict.fromkeys(("width", "levels", "payoff", "allies", "base", "game"), "to give an environment's file as env="),
-}
 _FOR_OTHER_RULES = {"eval": {"opponents": None}, "stop": {"metric": None, "target": None, "solved": False}}
+
+
+@options
+class _Format:
+    format_version: Count
 
 
 def compose(overrides: Mapping[str, Any], hardware: Hardware = ONE_CPU) -> Config:
@@ -56,17 +57,20 @@ def _composed(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
     try:
         config = _layered(given | {"size": _size(given, hardware)})
     except UnknownSettingError as error:
-        value = str(error.value).lower() if isinstance(error.value, bool) else str(error.value)
-        ours = spellings.advice(error.name, value) if error.name != "steps" else None
-        message = str(error).partition(" Choose from")[0].partition(" Did you mean")[0]
-        if ours and _may_be_codecraft(given):
-            raise InputError(f"{message} If you mean DeepCodeCraft's option, that is {ours}.") from None
-        if meant := _USUAL_SLIPS.get(message.split("'")[1]):
-            raise InputError(f"{message} Did you mean {meant}?") from None
-        raise
+        raise advice.for_unknown(error, given, lambda rest: _layered(rest | {"size": _size(rest, hardware)})) from None
     if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
         raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
+    config = _with_eval_env_read(config)
     return fitting.fitted(config, hardware, keep=_chosen_by_the_user(overrides, config.algo_name))
+
+
+def _with_eval_env_read(config: Config) -> Config:
+    """Only the game knows the types of these settings, and they are saved as it reads them."""
+    evaluation = config.run.eval
+    if not evaluation.env:
+        return config
+    evaluation = replace(evaluation, env=read_fields(type(config.game), evaluation.env, "eval.env."))
+    return replace(config, run=replace(config.run, eval=evaluation))
 
 
 def _chosen_by_the_user(overrides: Mapping[str, Any], algo: str) -> set[str]:
@@ -95,13 +99,6 @@ def _read_size(settings: Mapping[str, Any]) -> Size | None:
     return build(RunSettings, {"size": settings.get("size")}).size
 
 
-def _may_be_codecraft(given: Mapping[str, Any]) -> bool:
-    named = given if PRESET not in given else merge(recipes.read_preset(given[PRESET]), given)
-    algo, env = (named[each].get("name") if isinstance(named.get(each), Mapping) else None for each in SECTIONS)
-    is_ppo = algo is None or family_of(lower_case(str(algo))) == "ppo"
-    return is_ppo and (env is None or registry.scenario(registry.resolve(str(env))[0])["game"] == "codecraft")
-
-
 def _layered(given: dict[str, Any]) -> Config:
     preset = {} if (name := given.pop(PRESET, None)) is None else recipes.read_preset(name)
     if preset and "format_version" in given:
@@ -115,7 +112,7 @@ def _layered(given: dict[str, Any]) -> Config:
     scenario = registry.scenario(base)
     game = scenario["game"]
     library = recipes.published(preset, algo, game) if preset else recipes.tuned(algo, game, base, given["size"])
-    if reduce(merge, [scenario, changes, given["env"]]).get("solo") is True:
+    if scalars.flag(reduce(merge, [scenario, changes, given["env"]]).get("solo")) in (True, 1):
         library = merge(library, {"eval": {"opponents": None, "paired": False}})
     if isinstance(network := given["algo"].get("network"), str) and names_a_class(network):
         raise InputError(
@@ -127,7 +124,9 @@ def _layered(given: dict[str, Any]) -> Config:
     if given["size"] == "large":
         config = _at_large_scale(config, library, given)
     if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
-        raise InputError(f"Each task has its own name and recipe. Use env={game}_{task}, or give a file that base.")
+        raise InputError(
+            f"Each task has its own name and recipe. Use env={game}_{task}, or make that your file's base."
+        )
     if not (preset or "format_version" in given) and (recipe := recipes.nearest(algo, game, base)) not in (base, None):
         used = "general settings" if recipe == recipes.GENERAL else f"the one for all of {recipe}"
         config = config.noting(f"There is no recipe for {algo} on {base}, so this uses {used}.")
@@ -217,4 +216,11 @@ def _read_settings(path: Path) -> dict[str, Any]:
 def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     """`algo: ppo` is short for `algo: {name: ppo}`, and a group with nothing under it changes nothing."""
     groups = (*SECTIONS, "log", "eval", "checkpoint", "stop", "cluster")
-    return nested([(key, value) for key, value in settings.items() if value is not None or key not in groups], SECTIONS)
+    empty = {key for key in groups if settings.get(key) is None or scalars.is_blank(settings[key])}
+    named = nested([(key, value) for key, value in settings.items() if key not in empty], SECTIONS)
+    for section in SECTIONS:
+        if scalars.is_blank(named.get(section, {}).get("name")):
+            raise InputError(f"{section}.name has no value. Give it one, or leave it out.")
+    if "format_version" in named:
+        named["format_version"] = build(_Format, {"format_version": named["format_version"]}).format_version
+    return named

@@ -1,6 +1,7 @@
 """The layers of settings that come with the library: each algorithm's file, the tuned recipes, and the presets."""
 
-from functools import reduce
+from copy import deepcopy
+from functools import cache, reduce
 from itertools import product
 from typing import Any
 
@@ -12,6 +13,7 @@ from jaxmarl.files import CONFIGS, merge, names_in, read_yaml
 from jaxmarl.options import InputError, lower_case, unknown
 from jaxmarl.runs.algorithms import family_of, handed_over
 from jaxmarl.runs.settings import Size
+from jaxmarl.scalars import is_blank
 
 GENERAL = "general"  # the recipe for whatever has no other
 PRESET_ALIASES = {"d2o": "distance_to_origin", "d2m": "distance_to_mineral"}
@@ -45,6 +47,8 @@ def _found(group: str, algo: str, *tasks: str) -> list[tuple[str, str]]:
 
 
 def read_preset(name: Any) -> dict[str, Any]:
+    if is_blank(name):
+        raise InputError("preset has no value. Give it one, or leave it out.")
     name = lower_case(str(name))
     if (name := PRESET_ALIASES.get(name, name)) not in names_in(CONFIGS / "preset"):
         raise unknown("preset", name, names_in(CONFIGS / "preset"))
@@ -60,6 +64,11 @@ def published(preset: dict[str, Any], algo: str, game: str) -> dict[str, Any]:
 
 
 def _layer(choice: str) -> Any:
+    return deepcopy(_composed(choice))
+
+
+@cache  # Hydra is slow, and each run of a sweep asks again
+def _composed(choice: str) -> Any:
     """One at a time, because Hydra would merge two schedules into one."""
     with hydra.initialize_config_dir(str(CONFIGS), version_base=None):
         return OmegaConf.to_container(hydra.compose("train", [choice]))

@@ -18,7 +18,7 @@ from hydra.errors import HydraException
 
 from jaxmarl.options import InputError
 from jaxmarl.runs import display
-from jaxmarl.runs.arguments import parse, read_override, split
+from jaxmarl.runs.arguments import choices, hydra_call, parse, split
 from jaxmarl.runs.composing import ONE_CPU, compose
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.continuing import continued
@@ -36,13 +36,13 @@ TRAIN = [sys.executable, "-m", "jaxmarl.train"]
 def expand(arguments: Sequence[str], text_keys: Collection[str]) -> list[tuple[dict[str, str], list[str]]]:
     """For each run, the values that are swept over, and its own arguments."""
     pairs = (split(argument, text_keys) for argument in arguments)
-    choices = {key: _choices(key, text, key in text_keys) for key, text in pairs}
-    if math.prod(map(len, choices.values())) > MAX_RUNS:
+    values = {key: _choices(key, text, key in text_keys) for key, text in pairs}
+    if math.prod(map(len, values.values())) > MAX_RUNS:
         raise InputError(f"This sweep is over the limit of {MAX_RUNS:,} runs. Give fewer values.")
-    runs = [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
+    runs = [dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())]
     return [
         (
-            {key: text for key, text in run.items() if len(choices[key]) > 1},
+            {key: text if key in text_keys else _label(text) for key, text in run.items() if len(values[key]) > 1},
             [f"{key}={text}" for key, text in run.items()],
         )
         for run in runs
@@ -140,9 +140,10 @@ def _choices(key: str, text: str, is_text: bool) -> list[str]:
     if is_text:
         whole = key == "run_dir" or text[0] in "[{'\""
         return [text] if whole else text.split(",")
-    override = read_override(key, text)
-    if not override.is_sweep_override():
-        return [text]
+    listed = choices(key, text)
+    override = hydra_call(key, text) if len(listed) == 1 else None
+    if override is None or not override.is_sweep_override():
+        return listed
     try:
         values = list(itertools.islice(override.sweep_string_iterator(), MAX_RUNS + 1))
     except (HydraException, ValueError):
@@ -150,6 +151,11 @@ def _choices(key: str, text: str, is_text: bool) -> list[str]:
     if not values:
         raise InputError(f"'{key}={text}' lists no values. Write a,b,c or range(start,stop).")
     return values
+
+
+def _label(text: str) -> str:
+    """A rate has one name in folders and tables, however it was typed."""
+    return str(float(text)) if re.fullmatch(r"\d+(\.\d*)?[eE][-+]?\d+", text) else text
 
 
 def _name(number: int, count: int, values: Mapping[str, str]) -> str:

@@ -8,11 +8,14 @@ from jaxmarl.envs.interface import Spec
 from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.requirements import MAX_AT_ONCE, UnsuitedError, has_flat_observations
 from jaxmarl.options import Count, InputError, Natural, Positive, Share, Whole, lower_case, options, or_none
+from jaxmarl.scalars import flag
 
 USUAL_POSITIONS = 16
 
 Positions = Annotated[
-    Natural, Field(le=256), BeforeValidator(lambda value: value * USUAL_POSITIONS if type(value) is bool else value)
+    Natural,
+    Field(le=256),
+    BeforeValidator(lambda value: flag(value) * USUAL_POSITIONS if type(flag(value)) is bool else value),
 ]
 
 
