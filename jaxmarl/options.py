@@ -42,6 +42,8 @@ def or_none(value: Any) -> Any:
 
 
 def _label(value: Any) -> str:
+    if isinstance(value, bool):
+        raise ValueError("true and false are flags; put the name in quotes")
     name = lower_case(text(value))
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w '+-]{0,39}", name):
         raise ValueError("a name is up to 40 letters, digits, spaces and dashes")
@@ -178,7 +180,8 @@ def _explain(cls: type, problem: Mapping[str, Any], prefix: str) -> str:
 
 def _with_whole_keys(reason: str, fields: Mapping[str, Any], prefix: str) -> str:
     """A group does not know where it stands, so its advice to add `baseline=true` lacks the `algo.`."""
-    return re.sub(r"(?<= )(\w+)(?=[\w.]*=)", lambda name: prefix * (name[1] in fields) + name[1], reason)
+    cause, semicolon, fix = reason.partition(";")
+    return cause + semicolon + re.sub(r"(?<= )\w+(?=[\w.]*=)", lambda name: prefix * (name[0] in fields) + name[0], fix)
 
 
 def _fields_at(cls: Any, path: Iterable[str | int]) -> dict[str, Any]:

@@ -171,8 +171,11 @@ def _comma_in(typed: str, event: Any) -> LineError:
 
 def _explained(error: yaml.MarkedYAMLError, text: str) -> LineError:
     mark = error.problem_mark
-    if mark and text[mark.index : mark.index + 1] == "\t":
+    character = text[mark.index : mark.index + 1] if mark else ""
+    if character == "\t":
         return LineError("YAML does not allow tabs in indentation; use spaces", mark)
+    if "cannot start any token" in str(error.problem):
+        return LineError(f"YAML begins nothing with {character}; take it out, or put the value in quotes", mark)
     if "expected ':'" in str(error.problem):
         return LineError("write 'key: value', with a space after the colon", error.context_mark)
     return LineError(_TOO_DEEP if "nesting depth" in str(error.problem) else str(error.problem), mark)

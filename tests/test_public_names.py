@@ -12,7 +12,7 @@ from pathlib import Path
 
 import jaxmarl
 from jaxmarl import plot
-from jaxmarl.options import _dataclass_in
+from jaxmarl.hints import group_in
 from jaxmarl.runs import config, requests
 from jaxmarl.runs.saved import TrainedPolicy
 from jaxmarl.runs.settings import RunSettings
@@ -47,7 +47,7 @@ def arguments(function):
 def keys(settings, prefix):
     for field in dataclasses.fields(settings):
         yield prefix + field.name
-        if group := _dataclass_in(field.type):
+        if group := group_in(field.type):
             yield from keys(group, f"{prefix}{field.name}.")
 
 

@@ -96,7 +96,7 @@ def _minibatch(count: Any, rest: dict[str, Any], compose: Composer) -> int | Non
     """The size of each of `count` minibatches, if the other settings are in order and it divides their rollout."""
     with suppress(ValueError, TypeError, ZeroDivisionError):
         size, left = divmod(compose(rest).learner().steps_per_iteration, scalars.whole(count))
-        return int(size) if size > 0 and not left else None
+        return size if isinstance(size, int) and size > 0 and not left else None
     return None
 
 

@@ -220,7 +220,7 @@ def _with_names(settings: Mapping[str, Any]) -> dict[str, Any]:
     named = nested([(key, value) for key, value in settings.items() if key not in empty], SECTIONS)
     for section in SECTIONS:
         if scalars.is_blank(named.get(section, {}).get("name")):
-            raise InputError(f"{section}.name has no value. Give it one, or leave it out.")
+            raise InputError(f"{section}.name has no value. Give it one.")
     if "format_version" in named:
         named["format_version"] = build(_Format, {"format_version": named["format_version"]}).format_version
     return named

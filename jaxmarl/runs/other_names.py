@@ -13,6 +13,7 @@ class Row(NamedTuple):
 
 
 _SCHEDULE = "It is one schedule, as in algo.epsilon='{linear:[1,0.05],steps:50000}'"
+_TWO_RATES = "With REINFORCE, add algo.optimizers=2"
 MINIBATCHES = Row(
     "algo.minibatch",
     "num_minibatches n_minibatches num_mini_batch nminibatches",
@@ -72,8 +73,8 @@ ROWS = (
     Row("algo.reward_scale", "rew_scale"),
     Row("algo.gamma", "discount discount_factor"),
     Row("algo.lr", "learning_rate q_lr"),
-    Row("algo.lr_actor", "actor_lr policy_lr"),
-    Row("algo.lr_critic", "critic_lr"),
+    Row("algo.lr_actor", "actor_lr policy_lr", _TWO_RATES),
+    Row("algo.lr_critic", "critic_lr", _TWO_RATES),
     Row("algo.lr", "actor_lr policy_lr critic_lr", "The actor and the critic share it"),
     Row(
         "algo.lr",

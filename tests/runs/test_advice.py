@@ -80,7 +80,6 @@ def test_a_near_miss_is_suggested_only_if_it_takes_the_value(argument, message):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "algo=reinforce env=cartpole algo.lr_actor=0.1",
         "algo=reinforce env=cartpole algo.optimizers=2 algo.baseline=false",
         "algo=ppo env=arena env.observation.allies=2",
         "algo=ppo env=arena algo.network.item_attention=1 algo.network.privileged=false",

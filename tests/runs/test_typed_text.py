@@ -267,10 +267,11 @@ def test_tabs_that_are_not_a_groups_indentation(text):
         ("a: {<<: 1}", "line 1: << takes a group"),
         ("a: &a {x: 1}\nb: *a\nb.x: 2", "line 3: 'b.x' is given twice"),
         ("a: 1\n---\na: 2", "line 3: a second document"),
+        ("a: 1\nb: @é", "line 2: YAML begins nothing with @"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
-def test_aliases_keep_to_the_limits(text, message):
+def test_what_would_blow_up_or_be_misread_is_refused_with_its_line(text, message):
     Path("a.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_yaml("a.yaml")
