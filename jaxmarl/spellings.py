@@ -98,7 +98,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {
     "partial_score": ("env.reward.material",),
     "attac": ("env.reward.attack",),
     "protec": ("env.reward.protect",),
-    "rewnorm": ("algo.normalize_rewards",),
+    "rewnorm": ("algo.center_rewards",),
     "rewnorm_emaw": ("algo.reward_decay",),
     "max_army_size_score": ("env.reward.max_own_score",),
     "max_enemy_army_size_score": ("env.reward.max_enemy_score",),

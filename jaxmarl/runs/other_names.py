@@ -70,6 +70,7 @@ ROWS = (
     Row("algo.gae_lambda", "lmbda lam lambda"),
     Row("algo.normalize_advantages", "norm_adv normalize_advantage"),
     Row("algo.normalize_rewards", "norm_reward normalize_reward standardise_rewards"),
+    Row("algo.normalize_observations", "norm_obs normalize_obs"),
     Row("algo.reward_scale", "rew_scale"),
     Row("algo.gamma", "discount discount_factor"),
     Row("algo.lr", "learning_rate q_lr"),
