@@ -54,6 +54,7 @@ class Settings:
     first_step: Natural = 0
     nan_at: Natural | None = None  # the iteration at which `nan_in` breaks
     nan_in: str = "reward"
+    unlearn_at: Natural | None = None  # the step from which it learns to lose
     ballast: Count = 1  # floats held for each game
 
     def check(self, spec, devices):
@@ -88,6 +89,8 @@ def make(env, settings, axis_name=None):
         games, played, metrics = rollout.collect(env, actor, local["games"], key, length)
         slope = jax.grad(lambda x: jnp.sum(jax.nn.log_softmax(x)[played.action] * played.reward))(shared.logits)
         rate = value_at(settings.lr, shared.steps.as_float())
+        if settings.unlearn_at is not None:
+            slope = jnp.where(shared.steps.as_float() >= settings.unlearn_at, jnp.array([5.0, 0, -5]), slope)
         logits = shared.logits + rate * total_over_devices(slope, axis_name) / per_iteration
         poison = 0.0 if settings.nan_at is None else jnp.where(iteration == settings.nan_at, jnp.nan, 0.0)
         metrics["lr"] = Mean.of(rate)

@@ -12,12 +12,15 @@ from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_yaml_path, merge, nested, read_yaml, user_path
 from jaxmarl.options import Count, InputError, UnknownSettingError, build, options, read_fields
 from jaxmarl.outside import names_a_class
-from jaxmarl.runs import advice, fitting, recipes
+from jaxmarl.runs import advice, fitting, recipes, trust
 from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
 from jaxmarl.runs.evaluation import SHIPPED
 from jaxmarl.runs.fitting import Hardware
+from jaxmarl.runs.folder import is_config_of_a_run
+from jaxmarl.runs.formats import upgraded
 from jaxmarl.runs.settings import RunSettings, Size
+from jaxmarl.runs.stretching import stretched
 
 ONE_CPU = Hardware()
 LARGE_LEAGUE_EVERY = 8_000_000  # steps between newcomers: some 60 iterations, as at the small size
@@ -53,14 +56,14 @@ def _working(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
 
 
 def _composed(overrides: Mapping[str, Any], hardware: Hardware) -> Config:
-    given = asked_for(overrides)
+    given, notes = _asked_with_notes(overrides)
     try:
         config = _layered(given | {"size": _size(given, hardware)})
     except UnknownSettingError as error:
         raise advice.for_unknown(error, given, lambda rest: _layered(rest | {"size": _size(rest, hardware)})) from None
     if met := sorted(SHIPPED.keys() & {config.opponent, *(config.league.scripts if config.league else ())}):
         raise InputError(f"The {met[0]} is an opponent for evaluation, and not for training. Put it in eval.opponents.")
-    config = _with_eval_env_read(config)
+    config = _with_eval_env_read(replace(config, notes=(*notes, *config.notes)))
     return fitting.fitted(config, hardware, keep=_chosen_by_the_user(overrides, config.algo_name))
 
 
@@ -118,9 +121,8 @@ def _layered(given: dict[str, Any]) -> Config:
         raise InputError(
             f"algo.network holds the sizes of our network. For one of your own, write algo.module={network}"
         )
-    if given["algo"].get("module"):
-        library = library | {"algo": {key: value for key, value in library["algo"].items() if key != "network"}}
-    config = check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given]))
+    library, notes = recipes.giving_way(library, given["algo"])
+    config = replace(check(reduce(merge, [{"env": scenario}, library, {"env": changes}, given])), notes=notes)
     if given["size"] == "large":
         config = _at_large_scale(config, library, given)
     if "task" in scenario and (task := getattr(config.game, "task", None)) != scenario["task"]:
@@ -161,11 +163,22 @@ def _with_fitting_opponent(config: Config) -> Config:
 
 def asked_for(overrides: Mapping[str, Any]) -> dict[str, Any]:
     """All that the user asked for: the `config` file, with the other `overrides` on top."""
-    typed = _with_names({key: value for key, value in overrides.items() if key != "config"})
+    return _asked_with_notes(overrides)[0]
+
+
+def _asked_with_notes(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    trusted = trust.is_given(overrides)
+    typed = _with_names({key: value for key, value in overrides.items() if key not in ("config", "trust")})
     if "config" not in overrides:
-        return typed
-    written = _read_settings(user_path(str(overrides["config"])))
-    return merge(_moved(written, typed) if "format_version" in written else written, typed)
+        return typed, []
+    path = user_path(str(overrides["config"]))
+    written = _read_settings(path)
+    notes: list[str] = []
+    if "format_version" in written:
+        written, notes = stretched(_moved(written, typed), typed)
+    if is_config_of_a_run(path):
+        trust.check(written, path.parent, trusted)
+    return merge(written, typed), notes
 
 
 def _moved(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, Any]:
@@ -202,7 +215,9 @@ def _rules(env: Mapping[str, Any]) -> tuple[Any, ...]:
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
-    settings = _with_names(read_yaml(path, groups=SECTIONS))
+    settings = upgraded(_with_names(read_yaml(path, groups=SECTIONS)))
+    if "trust" in settings:
+        raise InputError(f"{path} has a 'trust' line, but a file cannot vouch for code. Give trust= as an argument.")
     for key in settings.keys() & COMMAND_ONLY:
         raise InputError(
             f"{path} has a '{key}' line, but one file cannot bring in another. Give {key}= as an argument."

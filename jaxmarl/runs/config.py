@@ -94,7 +94,7 @@ class Config:
             if self.opponent and self.algorithm.census and self.game.spec.max_steps == 1:
                 raise InputError(
                     "A population plays itself. Leave out env.opponent, or put the opponent among its agents, as in "
-                    "algo.agents=[{name:rocky,plays:rock,frozen:true},learner]"
+                    "'algo.agents=[{name:rocky,plays:rock,frozen:true},learner]'"
                 ) from None
             raise UnsuitedError(error.reason, error.instead, shlex.quote(self.env_name)) from None
 

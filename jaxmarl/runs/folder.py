@@ -31,6 +31,10 @@ def fresh_paths(name: str) -> Iterator[Path]:
     return (Path("runs", f"{name}-{copy}" if copy else name) for copy in itertools.count())
 
 
+def is_config_of_a_run(path: Path) -> bool:
+    return path.name == CONFIG and any(path.with_name(name).exists() for name in (METRICS, SUMMARY, "checkpoints"))
+
+
 def read_metrics(path: Path) -> list[dict[str, Any]]:
     return list(each_line(path))
 

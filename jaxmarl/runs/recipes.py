@@ -1,5 +1,6 @@
 """The layers of settings that come with the library: each algorithm's file, the tuned recipes, and the presets."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache, reduce
 from itertools import product
@@ -16,6 +17,11 @@ from jaxmarl.runs.settings import Size
 from jaxmarl.scalars import is_blank
 
 GENERAL = "general"  # the recipe for whatever has no other
+# Whoever gives one of these has seen to the game's units, and may rely on them.
+_BY_HAND = {
+    "normalize_observations": ("module", "scale_inputs", "scale_observations"),
+    "normalize_rewards": ("reward_scale",),
+}
 PRESET_ALIASES = {"d2o": "distance_to_origin", "d2m": "distance_to_mineral"}
 
 
@@ -29,6 +35,19 @@ def tuned(algo: str, game: str, env: str, size: Size | None) -> dict[str, Any]:
         choices += [("large", *each) for each in _found("large", algo, GENERAL, game, env)]
     layers = [handed_over(_layer(f"{group}={source}/{task}"), source, algo) for group, task, source in choices]
     return reduce(merge, layers, _layer(f"algo={algo}"))
+
+
+def giving_way(library: dict[str, Any], chosen: Mapping[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """`library`, less what would undo the settings under `algo` that the user has `chosen`; and notes on that."""
+    algo = dict(library["algo"])
+    if chosen.get("module"):
+        algo.pop("network", None)
+    notes = []
+    for normalizer, rivals in _BY_HAND.items():
+        rival = next((name for name in rivals if chosen.get(name) is not None), None)
+        if rival and normalizer not in chosen and algo.pop(normalizer, False):
+            notes.append(f"With algo.{rival} the scale is yours to set. To scale it first, add algo.{normalizer}=true.")
+    return library | {"algo": algo}, tuple(notes)
 
 
 def nearest(algo: str, game: str, env: str) -> str | None:

@@ -1,8 +1,10 @@
 """Keeping the schedules that spanned a stored run spanning it, when it is given another number of steps."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
+from jaxmarl import scalars
 from jaxmarl.files import is_schedule
 from jaxmarl.options import build
 from jaxmarl.runs.settings import RunSettings
@@ -36,9 +38,12 @@ def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[
 
 
 def _ending_at(schedule: Mapping[str, Any], old: int, new: int) -> Mapping[str, Any]:
-    if schedule.get("steps") == old:
-        return {**schedule, "steps": new}
-    match schedule.get("linear"):
-        case [*earlier, [int(before) | float(before), _] as previous, [end, last]] if end == old and before < new:
-            return {**schedule, "linear": [*earlier, previous, [new, last]]}
+    """One that makes no sense is left for its field to refuse."""
+    with contextlib.suppress(ValueError, TypeError):
+        if scalars.whole(schedule.get("steps", 0)) == old:
+            return {**schedule, "steps": new}
+        match schedule.get("linear"):
+            case [*earlier, [before, _] as previous, [end, last]]:
+                if scalars.whole(end) == old and scalars.whole(before) < new:
+                    return {**schedule, "linear": [*earlier, previous, [new, last]]}
     return schedule

@@ -91,8 +91,8 @@ class Sweep:
         return runs_of_sweep(self.path)
 
     def launch(self, launcher: Launcher, arguments: Sequence[str] = ()) -> None:
-        """Continue every run with `arguments`, and wait for them all."""
-        commands = [[*TRAIN, *arguments, f"resume={path.resolve()}"] for path in self.runs]
+        """Continue every run with `arguments`, and wait for them all. What they name has been trusted or checked here."""
+        commands = [[*TRAIN, *arguments, "trust=true", f"resume={path.resolve()}"] for path in self.runs]
         launcher.run(commands, self.path / "launcher")
 
     def statuses(self) -> list[str]:

@@ -54,7 +54,7 @@ class TrainedPolicy:
 def _player_axes(obs: Any, spec: Spec) -> tuple[int, ...]:
     """The batch axes of `obs`, and then P; unless it is not an observation that the policy can read."""
     if not isinstance(obs, Observation):
-        raise _misfit(f"a {type(obs).__name__}" + f" of shape {np.shape(obs)}" * hasattr(obs, "shape"), spec)
+        raise _misfit(f"an array of shape {obs.shape}" if hasattr(obs, "shape") else f"a {type(obs).__name__}", spec)
     given, wanted = _shapes(obs), _shapes(spec.observation)
     for name in sorted(given.keys() ^ wanted.keys()):
         raise _misfit(f"an Observation {'with' if name in given else 'without'} {name}", spec)

@@ -41,7 +41,7 @@ class Basics(OptimizerConfig, Sizes):
         if self.optimizers == 2 and not self.baseline:
             raise ValueError("the second optimiser trains the baseline; set baseline=true or optimizers=1")
         if self.optimizers == 1 and (self.lr_actor, self.lr_critic) != (None, None):
-            raise ValueError("lr_actor and lr_critic are for optimizers=2; set that, or use lr")
+            raise ValueError("lr_actor and lr_critic are for optimizers=2; add optimizers=2, or use algo.lr")
         if self.value_coef != Basics.value_coef and (self.optimizers == 2 or not self.baseline):
             raise ValueError(f"value_coef needs a baseline and one optimiser; leave it at {Basics.value_coef}")
 
@@ -52,7 +52,7 @@ class Basics(OptimizerConfig, Sizes):
         if self.batch_size * spec.max_steps > MAX_AT_ONCE:
             raise InputError(
                 f"algo.batch_size={self.batch_size} episodes of up to {spec.max_steps:,} steps are over the limit of "
-                f"{MAX_AT_ONCE:,} steps. Lower it, or env.max_steps."
+                f"{MAX_AT_ONCE:,} steps. Lower it, or shorten the episodes."
             )
         requirements.shared_out(devices, batch_size=self.batch_size)
 

@@ -66,6 +66,7 @@ class Config(ppo.Config):
     def check(self, spec: Spec, devices: int) -> None:
         if self.league and spec.teams != 2:
             raise InputError(
-                "A league plays both teams of a game that has two, so give env.opponent=self, or algo.league=null."
+                "A league plays both teams of a game that has two, so give algo.league=null; or if a script has the "
+                "other team, env.opponent=self."
             )
         super().check(spec, devices)

@@ -6,7 +6,7 @@ algo:
   minibatch: 32
   lr: 1e-3
   entropy_coef: 0.1
-  normalize_rewards: true
+  center_rewards: true
   network: {agent_width: 8, item_width: 8, heads: 2, tiles: 1, polar_map: {rings: 2, rays: 2}}
   league: {size: 2, every: 100, scripts: [replicator, destroyer]}
 env:

@@ -1,0 +1,96 @@
+"""What outlasts a collapse, an extension, or a trip through Windows."""
+
+import json
+import logging
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import DATA, metrics, saved_steps, summary
+
+import jaxmarl
+from jaxmarl import InputError, evaluate
+from jaxmarl.runs import checkpoints
+from jaxmarl.runs.composing import compose
+from jaxmarl.runs.continuing import continued
+from jaxmarl.runs.folder import RunFolder
+
+
+def test_the_best_checkpoint_outlasts_a_collapse(toy, capsys):
+    toy("run_dir=a", "algo.lr=30", "algo.unlearn_at=192", "eval.every=64", "checkpoint.keep=1")
+    scores = {line["step"]: line["eval/random/score"] for line in metrics("a") if "eval/random/score" in line}
+    peak = max(scores.values())
+    assert scores[640] < 0 < peak
+    best = jaxmarl.load("a", step="best").step
+    assert scores[best] == peak
+    assert saved_steps("a") == [best, 640]
+    capsys.readouterr()
+    evaluate.main(["run=a", "step=Best", "episodes=32"])
+    assert f"a at step {best}" in capsys.readouterr().out
+
+
+def test_an_extension_goes_on_learning_and_keeps_what_had_finished(toy, capsys):
+    toy("run_dir=a", "steps=320", "algo.lr={linear:[1,0]}", "eval.episodes=0", "checkpoint.keep=1")
+    finished = summary("a")
+    with pytest.raises(InputError, match=r"has kept no best checkpoint.* It has: 320"):
+        jaxmarl.load("a", step="best")
+    toy("resume=a", "steps=640")
+    assert "algo.lr spanned the run's 320 steps, and is stretched to 640" in capsys.readouterr().out
+    assert all(0 < line["lr"] < 0.7 for line in metrics("a") if line["step"] > 320)
+    assert saved_steps("a") == [320, 640]
+    assert summary("a/checkpoints/320") == finished
+    assert jaxmarl.load("a", step=320).step == 320
+
+
+@pytest.mark.parametrize(
+    "again",
+    [lambda steps: continued(RunFolder("a"), steps), lambda steps: compose(steps | {"config": "a/config.yaml"})],
+)
+def test_only_the_schedules_that_spanned_a_run_follow_its_steps(again):
+    schedules = {
+        "lr": {"linear": [[0, 0], [10, 1], [1000, 0]]},
+        "gamma": {"cosine": [0.9, 0.99]},
+        "entropy_coef": {"linear": [1, 0], "steps": 500},
+        "accumulate": {"step": [[0, 1], [1000, 2]]},
+    }
+    config = compose({"algo": {"name": "ppo", **schedules}, "env": "cartpole", "steps": 1000})
+    RunFolder("a").claim(config.as_data())
+    for steps in (800, 3000):
+        config = again({"steps": steps})
+        ends = {name: [step for step, _ in getattr(config.algo, name).points] for name in schedules}
+        assert ends == {"lr": [0, 10, steps], "gamma": [0, steps], "entropy_coef": [0, 500], "accumulate": [0, 1000]}
+        assert [note.split()[3] for note in config.notes if "spanned" in note] == ["algo.lr", "algo.gamma"]
+
+
+def test_a_run_opens_with_windows_line_endings_unless_its_arrays_got_them():
+    shutil.copytree(DATA / "format_1/reinforce", "a")
+    files = [path for path in Path("a").rglob("*") if path.is_file()]
+    for path in files:
+        if b"\0" not in path.read_bytes():  # as git tells text
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    (step,) = saved_steps("a")
+    assert b"\r\n" in Path(f"a/checkpoints/{step}/progress.json").read_bytes()
+    assert checkpoints.latest_whole(Path("a/checkpoints")) == (step, [])
+    assert jaxmarl.load("a").step == step
+
+    array = max(
+        (path for path in files if "shared" in path.parts and "d" in path.parts), key=lambda x: x.stat().st_size
+    )
+    array.write_bytes(array.read_bytes().replace(b"\n", b"\r\n"))
+    with pytest.raises(InputError, match="is damaged"):
+        jaxmarl.load("a")
+
+
+def test_loading_leaves_the_programs_logging_as_it_was(monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    jaxmarl.load(DATA / "format_1/reinforce")
+    assert logging.root.handlers == []
+    assert [logging.getLogger(name).level for name in ("absl", "asyncio")] == [logging.NOTSET] * 2
+
+
+def test_stored_settings_keep_their_meaning():
+    league, iql = (compose({"config": str(DATA / f"format_1/{name}/config.yaml")}).algo for name in ("league", "iql"))
+    assert (league.center_rewards, league.normalize_rewards, iql.common_reward) == (True, False, True)
+    assert json.loads((DATA / "format_1/league/summary.json").read_text())["format_version"] == 1
+    changed = compose({"config": str(DATA / "format_1/ppo/config.yaml"), "algo": {"normalize_rewards": True}}).algo
+    assert (changed.center_rewards, changed.normalize_rewards) == (False, True)
