@@ -91,7 +91,7 @@ class Sweep:
         return runs_of_sweep(self.path)
 
     def launch(self, launcher: Launcher, arguments: Sequence[str] = ()) -> None:
-        """Continue every run with `arguments`, and wait for them all. What they name has been trusted or checked here."""
+        """Continue every run with `arguments`, and wait for them all. Their code was trusted when they were checked."""
         commands = [[*TRAIN, *arguments, "trust=true", f"resume={path.resolve()}"] for path in self.runs]
         launcher.run(commands, self.path / "launcher")
 

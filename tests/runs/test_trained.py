@@ -55,7 +55,7 @@ def test_what_is_no_observation_is_told_the_shapes_of_one():
 
 @pytest.mark.parametrize("name", ["reinforce", "population"])
 def test_a_greedy_policy_plays_its_likeliest_action(name):
-    member = {"agent": 0} if name == "population" else {}
+    member = {"agent": "slow"} if name == "population" else {}
     policy = jaxmarl.load(DATA / "format_1" / name, greedy=True, **member)
     obs = jax.jit(jax.vmap(policy.env.reset))(jax.random.split(KEY, 32))[1]
     probabilities = jax.jit(policy._policy.explain)((), obs)[1].probabilities

@@ -34,7 +34,7 @@ def theirs(run, old, new):
     Path("theirs/config.yaml").write_text(settings)
 
 
-@pytest.mark.parametrize("named", [("game", "game: hello:Game"), ("module", "module: hello:Network")])
+@pytest.mark.parametrize("named", [("game", "game: hello:Game"), ("epochs", "module: hello:Network")])
 def test_no_command_imports_what_a_strangers_run_names(named):
     theirs("ppo", *named)
     ours = DATA / "format_1/ppo"
