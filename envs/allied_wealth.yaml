@@ -11,8 +11,7 @@ levels:
       - {player: 0, modules: 3s3m3c1p, x: 2500, y: 500}
       - {player: 1, modules: 3s3m3c1p, x: -2500, y: -500}
 observation: {minerals: 10}
-max_missiles: 6
-max_drones: 2 # the mothership, and the drone that it is building
+min_drones: 2 # the mothership, and the drone that it is building
 retire_builds: true
 actions: {harvesting: optional}
 reward: {material: 0, own_score: 0.1}

@@ -6,7 +6,12 @@ starting_resources: 10
 resource_spread: 10
 hardness: 1
 levels:
-  - {width: 1500, height: 1500, clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]}
-  - {width: 2000, height: 2000, clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]}
-max_drones: 32
-max_missiles: 24
+  - width: 1500
+    height: 1500
+    clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]
+    slots: [32, 24]
+  - width: 2000
+    height: 2000
+    clusters: [[3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25], [3, 25]]
+    slots: [32, 24]
+min_drones: 32

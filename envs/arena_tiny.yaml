@@ -7,5 +7,4 @@ levels:
     drones:
       - {player: 0, modules: [1s1c, 1s2c, 2s1c, 2s2c]}
       - {player: 1, modules: [1m3p, 2m2p]}
-max_drones: 1
-max_missiles: 4
+min_drones: 1

@@ -9,5 +9,4 @@ levels:
       - {player: 0, modules: 1m}
       - {player: 1, modules: [1p, 1m]}
       - {player: 1, modules: 1m}
-max_drones: 2
-max_missiles: 4
+min_drones: 2

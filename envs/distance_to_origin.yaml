@@ -11,7 +11,6 @@ levels:
       - {player: 0, modules: 3s3m3c1p, x: 2500, y: 500}
       - {player: 1, modules: 3s3m3c1p, x: -2500, y: -500}
 observation: {minerals: 10}
-max_missiles: 6
-max_drones: 1
+min_drones: 1
 actions: {harvesting: none}
 reward: {material: 0, origin_distance: 1}

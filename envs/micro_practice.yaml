@@ -2,5 +2,4 @@
 game: codecraft
 max_ticks: 1200
 micro_games: 1
-max_drones: 11
-max_missiles: 26
+min_drones: 11

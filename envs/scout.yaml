@@ -11,5 +11,4 @@ levels:
       - {player: 1, modules: 1s, count: 20}
 observation: {tiles: 10}
 reward: {material: 0, enemy_score: 1}
-max_drones: 20
-max_missiles: 10
+min_drones: 20

@@ -13,15 +13,15 @@ T = TypeVar("T")
 
 
 def smallest(values: Array) -> tuple[Array, Array]:
-    """The minimum and its index along the last axis of non-negative float32 `values`, in which `inf` is allowed.
+    """The minimum and its index along the last axis of non-negative `values`, as float32. `inf` is allowed.
 
     Such floats sort as their bits do, so the index can ride in the lowest bits of one integer `min`, which a CPU
     does seven times as fast as `argmin`. The minimum loses those bits, and near ties go to the lowest index.
     """
     size = values.shape[-1]
     index_bits = (1 << (size - 1).bit_length()) - 1
-    keys = lax.bitcast_convert_type(values, jnp.int32) & (0x7FFFFFFF & ~index_bits)
-    best = jnp.min(keys | jnp.arange(size), axis=-1)
+    keys = lax.bitcast_convert_type(jnp.asarray(values, jnp.float32), jnp.int32) & (0x7FFFFFFF & ~index_bits)
+    best = jnp.min(keys | jnp.arange(size, dtype=jnp.int32), axis=-1)
     return lax.bitcast_convert_type(best & ~index_bits, jnp.float32), best & index_bits
 
 
@@ -33,7 +33,8 @@ def take(values: Array, index: Array) -> Array:
 def sum_before(values: Array) -> Array:
     """For each entry along a short last axis, the sum of the entries before it."""
     index = jnp.arange(values.shape[-1])
-    return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1)
+    dtype = jnp.promote_types(values.dtype, jnp.int32)
+    return jnp.sum(jnp.where(index < index[:, None], values[..., None, :], 0), axis=-1, dtype=dtype)
 
 
 def dot(left: ArrayLike, right: ArrayLike) -> Array:
@@ -62,7 +63,7 @@ def padded(values: Array, size: int, axis: int = -1) -> Array:
 def uniforms(key: Array, *shapes: tuple[int, ...]) -> list[Array]:
     """An array of uniform numbers in [0, 1) for each shape, from one draw: every draw takes long to compile."""
     ends = np.cumsum([math.prod(shape) for shape in shapes])
-    parts = jnp.split(jax.random.uniform(key, (ends[-1],)), ends[:-1])
+    parts = jnp.split(jax.random.uniform(key, (ends[-1],), jnp.float32), ends[:-1])
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
@@ -146,7 +147,7 @@ def permutations(key: Array, count: int, size: int) -> Array:
     """int [count, size]: each row is `range(size)` in a random order."""
     lots, places = jax.random.bits(key, (count, size), jnp.uint32), (size - 1).bit_length()
     if places > 14:  # too few bits would be left to keep ties rare
-        return jnp.argsort(lots)
+        return jnp.int32(jnp.argsort(lots))
     # A CPU sorts one array five times as fast as two, so each lot carries its own place in its lowest bits.
     labelled = lots >> places << places | jnp.arange(size, dtype=jnp.uint32)
     return jnp.int32(jnp.sort(labelled, stable=False) % 2**places)

@@ -23,6 +23,7 @@ def games_last(function: Callable[..., T], *arguments: Any) -> T:
     for_games = jax.custom_batching.custom_vmap(function)
 
     @for_games.def_vmap
+    @in_this_mode
     def for_more_games(count: int, batched: Any, *arguments: Any) -> tuple[T, Any]:
         def join(leaf: Array, has_axis: bool) -> Array:
             leaf = jnp.moveaxis(leaf if has_axis else jnp.broadcast_to(leaf, (count, *leaf.shape)), 0, -2)
@@ -37,6 +38,17 @@ def games_last(function: Callable[..., T], *arguments: Any) -> T:
 
     results = for_games(*jax.tree.map(lambda leaf: jnp.asarray(leaf)[..., None], arguments))
     return jax.tree.map(lambda leaf: leaf[..., 0], results)
+
+
+def in_this_mode(rule: Callable[..., T]) -> Callable[..., T]:
+    """`rule`, with JAX's 64-bit mode as it is now. A rule for `vmap` is traced later, when that may have changed."""
+    is_64_bit = jax.enable_x64.value
+
+    def call(*arguments: Any) -> T:
+        with jax.enable_x64(is_64_bit):
+            return rule(*arguments)
+
+    return call
 
 
 def unfused(function: Callable[[Array], Array], values: Array) -> Array:

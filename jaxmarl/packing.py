@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmarl.arrays import select
-from jaxmarl.batching import largest_in_batch
+from jaxmarl.batching import in_this_mode, largest_in_batch
 from jaxmarl.platforms import for_accelerator
 
 T = TypeVar("T")
@@ -50,6 +50,7 @@ def rarely(needed: Array, function: Callable[..., T], otherwise: T, *operands: A
         return select(needed, function(*operands), otherwise)
 
     @one_game.def_vmap
+    @in_this_mode
     def many_games(games: int, batched: Any, *arguments: Any) -> tuple[T, Any]:
         def spread(leaf: Array, has_axis: bool) -> Array:
             return leaf if has_axis else jnp.broadcast_to(leaf, (games, *jnp.shape(leaf)))
@@ -148,11 +149,12 @@ def fold_chunks(step: Callable[[Array, T], T], initial: T, live: Array, size: in
     `live` is bool [R], or [lists, R]: then the indices are into all the rows, and no chunk mixes two lists.
     """
     lists = jnp.atleast_2d(live)
-    count = jnp.cumsum(lists, axis=1)
+    count = jnp.cumsum(lists, axis=1, dtype=jnp.int32)
     chunks = (count[:, -1] + size - 1) // size
     place = size * (jnp.cumsum(chunks) - chunks)[:, None] + count - 1
     padding = jnp.full(len(lists) * -(-lists.shape[1] // size) * size, live.size, jnp.int32)
-    order = padding.at[jnp.where(lists, place, padding.size).ravel()].set(jnp.arange(live.size), mode="drop")
+    rows = jnp.arange(live.size, dtype=jnp.int32)
+    order = padding.at[jnp.where(lists, place, padding.size).ravel()].set(rows, mode="drop")
     order = order.reshape(-1, size)
     return lax.fori_loop(0, largest_in_batch(chunks.sum()), lambda chunk, carry: step(order[chunk], carry), initial)
 

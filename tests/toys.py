@@ -38,7 +38,7 @@ class Higher(Environment):
         return Observation(jnp.full(2, state["time"]), None, jnp.ones((2, 3), bool), jnp.ones(2, bool))
 
     def step(self, state, action, key):
-        reward = (action - action[::-1]) / (2.0 * self.length)
+        reward = (action - action[::-1]) * (state["time"] < self.length) / (2.0 * self.length)
         state = state | {"time": state["time"] + 1, "lead": state["lead"] + reward}
         over, info = (
             state["time"] >= self.length,

@@ -12,12 +12,12 @@ from jaxmarl.drawing.shapes import box, disc, text
 MOST_PLAYERS, MOST_FEATURES = 8, 32
 
 
-def observations(features: np.ndarray) -> Picture:
+def observations(features: np.ndarray, team_of: Sequence[int]) -> Picture:
     """A row of bars for each player, from `features`, [P, F]. Heights are squashed, so that any size fits."""
     shown = np.nan_to_num(features[:MOST_PLAYERS, :MOST_FEATURES].astype(float))
     step, things = 16 / max(shown.shape[1], 4), []
     for player, row in enumerate(shown):
-        y, marker = -4.0 * player, [disc(0.9, TEAM_COLOURS[0]), text(str(player), 1, BACKDROP)]
+        y, marker = -4.0 * player, [disc(0.9, TEAM_COLOURS[team_of[player]]), text(str(player), 1, BACKDROP)]
         things += [
             Thing([box(0, -1.8, 16, 1.8, GROUND)], 0, y),
             Thing(marker, -1.5, y, unit=Unit(player, 0.9, f"Player {player}")),
@@ -26,7 +26,10 @@ def observations(features: np.ndarray) -> Picture:
             column = box(0.1 * step, 0, 0.9 * step, round(1.2 * math.tanh(value), 1), TEAM_COLOURS[int(value < 0)])
             number = [text(f"{value:.2f}", 0.4, INK, step / 2, -1.5)] * (step >= 1.2)
             things.append(Thing([column, *number], index * step, y))
-    return Picture((-3, 2 - 4 * len(shown), 16.5, 2), things, "What each player observes")
+    caption = "What each player observes"
+    if shown.shape != features.shape:
+        caption = f"{len(shown)} of {len(features)} players, and {shown.shape[1]} of {features.shape[1]} features"
+    return Picture((-3, 2 - 4 * len(shown), 16.5, 2), things, caption)
 
 
 def payoff_table(

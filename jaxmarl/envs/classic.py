@@ -14,7 +14,9 @@ from pydantic import Field
 from jaxmarl.arrays import sin_cos
 from jaxmarl.drawing import Picture
 from jaxmarl.envs import classic_pictures
+from jaxmarl.envs.clock import tick
 from jaxmarl.envs.interface import Environment, Goal, Observation, Spec, TimeStep, alone, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import Count, options
 
 __all__ = ["Acrobot", "CartPole", "MountainCar", "State"]
@@ -25,7 +27,7 @@ Body = tuple[Array, ...]  # float [] each, in the order of Gymnasium's state. Ap
 
 class State(NamedTuple):
     body: Body
-    time: Array  # int []
+    time: Array  # int []: as `clock` counts it
 
 
 class _Classic(Environment):
@@ -41,8 +43,13 @@ class _Classic(Environment):
     max_steps: int
 
     @abstractmethod
-    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
-        """The body afterwards, the reward, and whether the game is over."""
+    def _advance(self, body: Body, action: Array) -> Body: ...
+
+    @abstractmethod
+    def _is_over(self, body: Body) -> Array: ...
+
+    @abstractmethod
+    def _reward(self, over: Array) -> Array: ...
 
     def _features(self, body: Body) -> Body:
         return body
@@ -74,12 +81,14 @@ class _Classic(Environment):
 
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")
-        body, reward, over = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
-        state = State(body, state.time + 1)
-        truncated = ~over & (state.time >= self.max_steps)
-        return state, TimeStep(self.observe(state), jnp.full(1, reward, jnp.float32), over, truncated, {})
+        body = self._advance(state.body, jnp.clip(action[0], 0, len(self.ACTIONS) - 1))
+        clock = tick(state.time, self._is_over(state.body), self._is_over(body), self.max_steps)
+        state = State(body, clock.time)
+        reward = jnp.full(1, clock.paid(self._reward(clock.terminated)), jnp.float32)
+        return state, TimeStep(self.observe(state), reward, clock.terminated, clock.truncated, {})
 
 
+@in_32_bits
 @options
 class CartPole(_Classic):
     """Balance a pole on a cart (Barto et al. 1983)."""
@@ -94,17 +103,24 @@ class CartPole(_Classic):
 
     max_steps: Limit = 500  # after which a game is cut short
 
-    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+    def _advance(self, body: Body, action: Array) -> Body:
         gravity, pole_mass, mass, half_length, dt = 9.8, 0.1, 1.1, 0.5, 0.02
-        x, speed, angle, spin = body
+        _, speed, angle, spin = body
         sin, cos = sin_cos(angle)
         thrust = (jnp.where(action == 1, 10.0, -10.0) + pole_mass * half_length * spin**2 * sin) / mass
         turning = (gravity * sin - cos * thrust) / (half_length * (4 / 3 - pole_mass * cos**2 / mass))
         acceleration = thrust - pole_mass * half_length * turning * cos / mass
-        x, speed, angle, spin = _moved(body, (speed, acceleration, spin, turning), dt)
-        return (x, speed, angle, spin), jnp.float32(1), (jnp.abs(x) > 2.4) | (jnp.abs(angle) > math.radians(12))
+        return _moved(body, (speed, acceleration, spin, turning), dt)
+
+    def _is_over(self, body: Body) -> Array:
+        x, _, angle, _ = body
+        return (jnp.abs(x) > 2.4) | (jnp.abs(angle) > math.radians(12))
+
+    def _reward(self, over: Array) -> Array:
+        return jnp.float32(1)
 
 
+@in_32_bits
 @options
 class Acrobot(_Classic):
     """Swing two links above a line by a torque between them (Sutton 1996)."""
@@ -122,15 +138,21 @@ class Acrobot(_Classic):
     def _features(self, body: Body) -> Body:
         return *sin_cos(body[0])[::-1], *sin_cos(body[1])[::-1], *body[2:]
 
-    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+    def _advance(self, body: Body, action: Array) -> Body:
         dt, slopes = 0.2, [self._rates(body, action - 1.0)]
         for ahead in (dt / 2, dt / 2, dt):  # the Runge-Kutta method of fourth order
             slopes.append(self._rates(_moved(body, slopes[-1], ahead), action - 1.0))
         body = _moved(body, tuple(a + 2 * b + 2 * c + d for a, b, c, d in zip(*slopes, strict=True)), dt / 6)
         upper, lower = (angle - 2 * math.pi * jnp.round(angle / (2 * math.pi)) for angle in body[:2])
         spins = jnp.clip(body[2], -4 * math.pi, 4 * math.pi), jnp.clip(body[3], -9 * math.pi, 9 * math.pi)
-        over = -sin_cos(upper)[1] - sin_cos(upper + lower)[1] > 1
-        return (upper, lower, *spins), over - 1.0, over
+        return upper, lower, *spins
+
+    def _is_over(self, body: Body) -> Array:
+        upper, lower, _, _ = body
+        return -sin_cos(upper)[1] - sin_cos(upper + lower)[1] > 1
+
+    def _reward(self, over: Array) -> Array:
+        return over - 1.0
 
     @staticmethod
     def _rates(body: Body, torque: Array) -> Body:
@@ -145,6 +167,7 @@ class Acrobot(_Classic):
         return upper_spin, lower_spin, -(coupling * lower_turning + on_upper) / inertia, lower_turning
 
 
+@in_32_bits
 @options
 class MountainCar(_Classic):
     """Rock a weak car out of a valley (Moore 1990)."""
@@ -159,12 +182,19 @@ class MountainCar(_Classic):
 
     max_steps: Limit = 200  # after which a game is cut short
 
-    def _advance(self, body: Body, action: Array) -> tuple[Body, Array, Array]:
+    def _advance(self, body: Body, action: Array) -> Body:
         x, speed = body
         speed = jnp.clip(speed + 0.001 * (action - 1) - 0.0025 * sin_cos(3 * x)[1], -0.07, 0.07)
         x = jnp.clip(x + speed, -1.2, 0.6)
         speed = jnp.where(x <= -1.2, jnp.maximum(speed, 0), speed)
-        return (x, speed), jnp.float32(-1), (x >= 0.5) & (speed >= 0)
+        return x, speed
+
+    def _is_over(self, body: Body) -> Array:
+        x, speed = body
+        return (x >= 0.5) & (speed >= 0)
+
+    def _reward(self, over: Array) -> Array:
+        return jnp.float32(-1)
 
 
 def _moved(body: Body, rates: Body, dt: float) -> Body:

@@ -15,14 +15,24 @@ from jaxmarl.options import InputError
 from jaxmarl.outside import blamed
 
 MAX_STEPS = 10_000  # of each game that is played
+STEPS_PAST_THE_END = 3
 
 
 def check(env: Environment, games: int = 4, seed: int = 0) -> None:
     """Play random games under `jit` and `vmap`, and raise an `InputError` that lists what is wrong with `env`."""
+    _check(env, games, seed, past_the_end=True)
+
+
+def check_for_training(env: Environment) -> None:
+    """`check`, but for what a game does once it has ended, which no learner uses."""
+    _check(env, games=4, seed=0, past_the_end=False)
+
+
+def _check(env: Environment, games: int, seed: int, past_the_end: bool) -> None:
     check_shapes(env)
     keys = jax.random.split(jax.random.key(seed), games)
     with _tracing(env):
-        problems, state = _play_problems(env, keys)
+        problems, state = _play_problems(env, keys, past_the_end)
     with blamed(f"Drawing {type(env).__name__} failed"):
         _refuse(env, problems or _drawing_problems(env, state))
 
@@ -66,7 +76,6 @@ def _shape_problems(env: Environment) -> list[str]:
     slots = (spec.players, *spec.units)
     state, obs = jax.eval_shape(env.reset, key)
     next_state, timestep = jax.eval_shape(env.step, state, spec.action, key)
-    per_player = jax.ShapeDtypeStruct((spec.players,), jnp.float32)
     mask = None if spec.continuous else jax.ShapeDtypeStruct((*slots, spec.actions), bool)
     real_sizes = (spec.real_actions, spec.real_features)
     flag = jax.ShapeDtypeStruct((), bool)
@@ -84,32 +93,38 @@ def _shape_problems(env: Environment) -> list[str]:
         "obs.mask must be bool [P, *U, N]": _alike(obs.mask, mask),
         "the real sizes must be one per player": all(len(sizes) == spec.players for sizes in real_sizes if sizes),
         "obs.active must be bool [P, *U]": _alike(obs.active, jax.ShapeDtypeStruct(slots, bool)),
-        "reward must be float32 [P]": _alike(timestep.reward, per_player),
+        "reward must be float32 [P]": _one_float_each(timestep.reward, spec),
         "terminated and truncated must be bool []": _alike((timestep.terminated, timestep.truncated), (flag, flag)),
         "info must be a dictionary of float32 [P]": isinstance(timestep.info, Mapping)
-        and all(_alike(value, per_player) for value in timestep.info.values()),
+        and all(_one_float_each(value, spec) for value in timestep.info.values()),
     }
     return [promise for promise, kept in promises.items() if not kept]
 
 
-def _play_problems(env: Environment, keys: Array) -> tuple[list[str], Any]:
+def _play_problems(env: Environment, keys: Array, past_the_end: bool) -> tuple[list[str], Any]:
     """And one game's first state."""
 
-    def advance(carry: tuple[Any, Observation, Array], key: Array) -> tuple[Any, dict[str, Array]]:
+    def advance(carry: tuple[Any, Observation, Array], key: Array) -> tuple[Any, Any]:
         state, obs, over = carry
         action_key, step_key = jax.random.split(key)
         after, timestep = env.step(state, any_action(env.spec, obs, action_key), step_key)
         kept = {promise: kept | over for promise, kept in _step_promises(env, after, timestep).items()}
-        return (after, timestep.obs, over | timestep.ended), kept
+        if past_the_end:
+            kept["a game that has ended must pay no more reward"] = ~over | (timestep.reward == 0).all()
+            kept["a game that has ended must stay terminated or truncated"] = ~over | timestep.ended
+        over |= timestep.ended
+        return (after, timestep.obs, over), (kept, over)
 
     def play(key: Array) -> tuple[dict[str, Array], Any]:
-        keys = jax.random.split(key, min(env.spec.max_steps, MAX_STEPS) + 1)
+        steps = min(env.spec.max_steps, MAX_STEPS)
+        keys = jax.random.split(key, 1 + steps + STEPS_PAST_THE_END * past_the_end)
         start, obs = env.reset(keys[0])
-        (_, _, over), kept = jax.lax.scan(advance, (start, obs, jnp.array(False)), keys[1:])
+        _, record = jax.lax.scan(advance, (start, obs, jnp.array(False)), keys[1:])
+        kept, over = record
         return kept | {
             "the first observation must be finite": _everywhere(jnp.isfinite, obs),
             "every slot must start with a legal action": _everywhere(lambda mask: mask.any(-1), obs.mask),
-            "every game must end within spec.max_steps": over | (env.spec.max_steps > MAX_STEPS),
+            "every game must end within spec.max_steps": over[steps - 1] | (env.spec.max_steps > MAX_STEPS),
         }, start
 
     promises, starts = jax.device_get(jax.jit(jax.vmap(play))(keys))
@@ -140,6 +155,11 @@ def _alike(a: Any, b: Any) -> bool:
         return jax.tree.structure(tree), [(leaf.shape, leaf.dtype) for leaf in jax.tree.leaves(tree)]
 
     return layout(a) == layout(b)
+
+
+def _one_float_each(values: Any, spec: Spec) -> bool:
+    """float64 arises only in JAX's 64-bit mode, where it is the natural type."""
+    return any(_alike(values, jax.ShapeDtypeStruct((spec.players,), dtype)) for dtype in (np.float32, np.float64))
 
 
 def _leading(tree: Any, size: int) -> bool:

@@ -16,6 +16,7 @@ from jax import Array
 
 from jaxmarl.arrays import select
 from jaxmarl.drawing import Picture, charts, raster
+from jaxmarl.options import InputError
 
 
 class Observation(NamedTuple):
@@ -64,6 +65,10 @@ class Spec:
     feature_scales: tuple[float, ...] | None = None  # of a flat observation, if its features are far from 1 in size
     tolerance: float | None = None  # two flat observations that are nearer than this show the same situation
     grid: Grid | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.observation, Observation) and self.continuous:
+            object.__setattr__(self, "bounds", _checked_bounds(self.bounds))
 
     @property
     def continuous(self) -> bool:
@@ -159,7 +164,10 @@ class Environment(ABC):
 
     @abstractmethod
     def step(self, state: Any, action: Array, key: Array) -> tuple[Any, TimeStep]:
-        """Play `action`, int [P, *U] or float [P, *U, N]. Never resets."""
+        """Play `action`, int [P, *U] or float [P, *U, N]. Never resets.
+
+        A game that has ended stays ended, and pays nothing more.
+        """
 
     def commands(self, state: Any, action: Array) -> Any:
         """`action` in the form that scripts use, a pytree [P, ...]. Override where they have finer control."""
@@ -180,11 +188,16 @@ class Environment(ABC):
     def draw(self, state: Any, commands: Any = None) -> Picture:
         """One game's `state`, in NumPy arrays, after those `commands` if known. By default, what players see."""
         leaves = jax.tree.leaves(jax.device_get(self.observe(state).agents))
-        return charts.observations(np.concatenate([np.reshape(leaf, (self.spec.players, -1)) for leaf in leaves], -1))
+        features = np.concatenate([np.reshape(leaf, (self.spec.players, -1)) for leaf in leaves], -1)
+        return charts.observations(features, self.spec.team_of)
 
     def render(self, state: Any, width: int = 512, height: int = 512) -> np.ndarray:
         """One game's `state` as uint8 [height, width, 3]. It runs on the host, and not under `jit`."""
         return raster.pixels(self.draw(jax.device_get(state)), width, height)
+
+    def caveats(self, figures: Mapping[str, Any]) -> list[str]:
+        """A sentence for each way in which `figures`, of `info` or means of it, show that a limit changed the games."""
+        return []
 
     @property
     def action_names(self) -> tuple[str, ...]:
@@ -221,6 +234,27 @@ class Environment(ABC):
         return {"random": Script(act_randomly)}
 
 
+def is_finite_range(low: Any, high: Any) -> bool:
+    """Whether actions can be spread from `low` up to `high` in float32, without overflow."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        low, high = (np.asarray(bound, np.float32) for bound in (low, high))
+        return bool(np.all(np.isfinite(high - low) & np.isfinite(high + low) & (low <= high)))
+
+
+def _checked_bounds(bounds: Any) -> tuple[float, float]:
+    try:
+        pair = np.asarray(bounds)
+    except (TypeError, ValueError):  # ragged, or traced
+        pair = np.empty(0)
+    if pair.shape == (2,) and pair.dtype.kind in "iuf" and is_finite_range(*pair) and np.diff(np.float32(pair)) > 0:
+        return float(pair[0]), float(pair[1])
+    written = " ".join(repr(bounds).split())
+    raise InputError(
+        f"spec.bounds is {written:.80}, and continuous actions need two finite numbers, the lower first. "
+        "Give bounds=(-1.0, 1.0), and scale each action to its own range in step."
+    )
+
+
 def checked_action(action: Any, shape: tuple[int, ...], advice: str) -> Array:
     """`action` as an array, if it has that `shape`. It may be a list."""
     action = jnp.asarray(action)
@@ -247,9 +281,10 @@ def any_action(spec: Spec, obs: Observation, key: Array) -> Array:
 
 def random_action(mask: Array, key: Array) -> Array:
     """A uniformly random legal action, int [...], for each row of `mask`, bool [..., N]."""
-    return legal_action_at(mask, jax.random.uniform(key, mask.shape[:-1]))
+    return legal_action_at(mask, jax.random.uniform(key, mask.shape[:-1], jnp.float32))
 
 
 def legal_action_at(mask: Array, rolls: Array) -> Array:
     """The legal action that lies `rolls`, in [0, 1), of the way through them."""
-    return jnp.sum(jnp.cumsum(mask, axis=-1) <= (rolls * mask.sum(-1))[..., None], axis=-1)
+    passed = jnp.cumsum(mask, axis=-1, dtype=jnp.int32) <= (rolls * mask.sum(-1, dtype=jnp.int32))[..., None]
+    return jnp.sum(passed, axis=-1, dtype=jnp.int32)

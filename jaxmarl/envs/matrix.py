@@ -14,12 +14,16 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.arrays import normals
 from jaxmarl.drawing import Picture, charts
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import Label, Natural, number, options
 
 __all__ = ["MatrixGame"]
 
 MAX_ACTIONS, MAX_PAYOFF = 32, 1e6
 ROCK_PAPER_SCISSORS = ((0.0, -1.0, 1.0), (1.0, 0.0, -1.0), (-1.0, 1.0, 0.0))
+# Once a game is played, its state is the noise times a power of two, which is exact. Zeros go by way of `TINY`.
+PLAYED_SCALE = 2.0**80
+TINY = 2.0**-60
 TAKEN_NAMES = ("random", "self", "none", "default")  # by other opponents
 
 
@@ -60,6 +64,7 @@ def _names(names: Any) -> Any:
     return names
 
 
+@in_32_bits
 @options
 class MatrixGame(Environment):
     """Both players see the same noise, which says nothing of the game but lets them correlate. The state is that noise.
@@ -120,7 +125,8 @@ class MatrixGame(Environment):
         return noise, self.observe(noise)
 
     def observe(self, state: Array) -> Observation:
-        seen = jnp.stack([state, state])
+        noise = _noise_in(state)
+        seen = jnp.stack([noise, noise])
         seen = seen if self.is_symmetric else jnp.concatenate([seen, jnp.eye(2)], axis=1)
         mask = np.arange(len(self.action_names)) < np.array(self.payoffs.shape[:2])[:, None]
         return Observation(seen, None, jnp.asarray(mask), jnp.ones(2, bool))
@@ -128,8 +134,8 @@ class MatrixGame(Environment):
     def step(self, state: Array, action: Array, key: Array) -> tuple[Array, TimeStep]:
         action = checked_action(action, (2,), "Give one action for each of the two players.")
         first, second = jnp.clip(action, 0, np.array(self.payoffs.shape[:2], np.int32) - 1)
-        reward = jnp.asarray(self.payoffs)[first, second]
-        return state, TimeStep(self.observe(state), reward, jnp.array(True), jnp.array(False), {})
+        reward = jnp.where(_is_played(state), 0, jnp.asarray(self.payoffs)[first, second])
+        return _as_played(state), TimeStep(self.observe(state), reward, jnp.array(True), jnp.array(False), {})
 
     def as_text(self, state: Array) -> str:
         return ""
@@ -137,3 +143,16 @@ class MatrixGame(Environment):
     def draw(self, state: Array, commands: Any = None) -> Picture:
         cells = [[f"{first:g}, {second:g}" for first, second in row] for row in self.payoffs]
         return charts.payoff_table(cells, self.action_names, commands, "Each cell pays Blue, then Orange")
+
+
+def _is_played(state: Array) -> Array:
+    return jnp.abs(state[0]) >= TINY * PLAYED_SCALE
+
+
+def _as_played(state: Array) -> Array:
+    return jnp.where(_is_played(state), state, jnp.copysign(jnp.maximum(jnp.abs(state), TINY) * PLAYED_SCALE, state))
+
+
+def _noise_in(state: Array) -> Array:
+    scale = jnp.where(jnp.abs(state) > TINY * PLAYED_SCALE, 1 / PLAYED_SCALE, 0)
+    return jnp.where(_is_played(state), state * scale, state)

@@ -10,12 +10,14 @@ from jax import Array
 
 from jaxmarl.drawing import Picture, charts
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import options
 
 FIRST, SAFE, RISKY, OVER = range(4)  # the paper's states 1, 2A and 2B
 PAYOFF = np.array([[[0, 0], [0, 0]], [[7, 7], [7, 7]], [[0, 1], [1, 8]], [[0, 0], [0, 0]]], np.float32)
 
 
+@in_32_bits
 @options
 class TwoStep(Environment):
     """The first agent's first action picks the matrix game that both then play. All see the state, one-hot."""

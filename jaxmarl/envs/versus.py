@@ -1,5 +1,6 @@
 """One side of a two-team game, with a script playing the other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -89,7 +90,7 @@ class Versus(Environment):
             if seat is not None:
                 raise InputError("In this game the caller always plays the home team. Leave out the seat.")
             seat = jnp.int32(self.env.home_team)
-        seat = jax.random.randint(seat_key, (), 0, 2) if seat is None else jnp.asarray(seat, jnp.int32)
+        seat = jax.random.randint(seat_key, (), 0, 2, jnp.int32) if seat is None else jnp.asarray(seat, jnp.int32)
         game, obs = self.env.reset(game_key, params)
         return VersusState(game, self.env.scripts[self.opponent].initial_memory, seat), self.view(obs, seat)
 
@@ -109,6 +110,9 @@ class Versus(Environment):
 
     def draw(self, state: VersusState, commands: Any = None) -> Picture:
         return self.env.draw(state.game)
+
+    def caveats(self, figures: Mapping[str, Any]) -> list[str]:
+        return self.env.caveats(figures)
 
     def for_both_teams(self, rows: T) -> T:
         """One team's `rows` with a row for every player. The other team's are copies, for the caller to replace."""

@@ -1,7 +1,8 @@
 """Our games as Gymnasium's environments. Importing this registers each as `jaxmarl/NAME-v1`, by its version."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -17,14 +18,25 @@ from jaxmarl.outside import require
 require("gymnasium", "jaxmarl.interop.gymnasium")
 
 import gymnasium  # noqa: E402
+from gymnasium.envs.registration import EnvSpec  # noqa: E402
 from gymnasium.vector import AutoresetMode  # noqa: E402
 from gymnasium.vector.utils import batch_space  # noqa: E402
 
-from jaxmarl.interop import hosting, spaces  # noqa: E402
+from jaxmarl.interop import forks, hosting, spaces  # noqa: E402
 
 __all__ = ["Env", "VectorEnv"]
 
 MAX_GAMES = 2**20
+MAX_STEPS = 2**31 - 1
+
+
+class _Games(NamedTuple):
+    """[games, ...] each, but for the key."""
+
+    state: Any
+    steps: Array
+    ended: Array
+    key: Array
 
 
 class _Team:
@@ -56,12 +68,23 @@ class _Team:
 class Env(gymnasium.Env):
     """One team of `jaxmarl.make(env, **options)`. A script plays any other: the `opponent`, or else the usual one."""
 
-    metadata = hosting.METADATA
+    metadata = hosting.metadata()
+    _spec: EnvSpec | None = None
 
     def __init__(self, env: hosting.Named, render_mode: str | None = None, **options: Any):
-        self._team, self.render_mode = _Team(env, render_mode, options), render_mode
+        self._team = hosting.made(_Team, env, render_mode, options)
+        self.render_mode = render_mode
         self.game, self._host = self._team.game, hosting.Host(self._team.game)
         self.observation_space, self.action_space = self._team.observation_space, self._team.action_space
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # Wrappers look here for the time limit. It cannot be registered, because the game's settings change it.
+        self._spec = spec and replace(spec, max_episode_steps=spec.max_episode_steps or self.game.spec.max_steps)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         _refuse(options)
@@ -87,17 +110,27 @@ class Env(gymnasium.Env):
 class VectorEnv(gymnasium.vector.VectorEnv):
     """`num_envs` of `Env`, which step in one compiled call. A game that has ended restarts on the next step."""
 
-    metadata = hosting.METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata = hosting.metadata(autoreset_mode=AutoresetMode.NEXT_STEP)
 
-    def __init__(self, env: hosting.Named, num_envs: int = 1, render_mode: str | None = None, **options: Any):
+    def __init__(
+        self,
+        env: hosting.Named,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ):
         if not 1 <= num_envs <= MAX_GAMES:
             raise InputError(f"num_envs={num_envs} is refused. Ask for 1 to {MAX_GAMES:,} games.")
-        self._team = team = _Team(env, render_mode, options)
+        if max_episode_steps is not None and max_episode_steps < 1:
+            raise InputError(f"max_episode_steps={max_episode_steps} is refused. Give at least 1, or leave it out.")
+        self._team = team = hosting.made(_Team, env, render_mode, options)
         self.game, self.num_envs, self.render_mode, self._games = team.game, num_envs, render_mode, None
         self.single_observation_space, self.single_action_space = team.observation_space, team.action_space
         self.observation_space = batch_space(team.observation_space, num_envs)
         self.action_space = batch_space(team.action_space, num_envs)
-        self._start, self._advance = jax.jit(self._start_all), jax.jit(self._advance_all)
+        self._start = hosting.Compiled(_start_all, team, num_envs)
+        self._advance = hosting.Compiled(_advance_all, team, min(max_episode_steps or MAX_STEPS, MAX_STEPS))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         _refuse(options)
@@ -110,41 +143,50 @@ class VectorEnv(gymnasium.vector.VectorEnv):
         self._games, results = self._advance(self._begun(), actions.reshape(-1, *layout.shape).astype(layout.dtype))
         shown, *rest = jax.device_get(results)
         (seen, info), (reward, terminated, truncated) = self._on_host(*shown), map(np.array, rest)
+        if (terminated | truncated).any():
+            hosting.warn_of_caveats(self.game, info)
         return seen, reward, terminated, truncated, info
 
     def render(self) -> Any:
         if not self.render_mode:
             return None
-        states = jax.device_get(self._begun()[0])
+        states = jax.device_get(self._begun().state)
         return tuple(self.game.render(jax.tree.map(lambda x, n=n: x[n], states)) for n in range(self.num_envs))
 
     def _begun(self) -> Any:
+        forks.refuse_if_stranded()
         if self._games is None:
             raise InputError("The games have not begun. Call reset first.")
         return self._games
-
-    def _start_all(self, key: Array) -> tuple[Any, Any]:
-        keys = jax.random.split(key, self.num_envs + 1)
-        state, obs = jax.vmap(self.game.reset)(keys[1:])
-        return (state, jnp.zeros(self.num_envs, bool), keys[0]), jax.vmap(self._team.shown)(obs, {})
-
-    def _advance_all(self, games: Any, action: Array) -> tuple[Any, Any]:
-        state, ended, key = games
-        key, step_key, start_key = jax.random.split(key, 3)
-
-        def restart(state: Any, timestep: TimeStep) -> tuple[Any, TimeStep]:
-            fresh, obs = jax.vmap(self.game.reset)(jax.random.split(start_key, self.num_envs))
-            return select(ended, (fresh, jax.tree.map(jnp.zeros_like, timestep)._replace(obs=obs)), (state, timestep))
-
-        stepped = jax.vmap(self.game.step)(state, action, jax.random.split(step_key, self.num_envs))
-        state, timestep = lax.cond(ended.any(), restart, lambda *kept: kept, *stepped)
-        shown = jax.vmap(self._team.shown)(timestep.obs, timestep.info)
-        return (state, timestep.ended, key), (shown, timestep.reward.mean(-1), timestep.terminated, timestep.truncated)
 
     def _on_host(self, seen: Any, info: dict[str, np.ndarray]) -> tuple[Any, dict[str, Any]]:
         # Gymnasium marks which games have each entry.
         marks = {f"_{name}": np.ones(self.num_envs, bool) for name in info}
         return spaces.plain(seen), {name: np.array(values) for name, values in info.items()} | marks
+
+
+def _start_all(team: _Team, count: int, key: Array) -> tuple[Any, Any]:
+    keys = jax.random.split(key, count + 1)
+    state, obs = jax.vmap(team.game.reset)(keys[1:])
+    return _Games(state, jnp.zeros(count, jnp.int32), jnp.zeros(count, bool), keys[0]), jax.vmap(team.shown)(obs, {})
+
+
+def _advance_all(team: _Team, limit: int, games: _Games, action: Array) -> tuple[Any, Any]:
+    state, steps, ended, key = games
+    count = len(ended)
+    key, step_key, start_key = jax.random.split(key, 3)
+
+    def restart(state: Any, timestep: TimeStep) -> tuple[Any, TimeStep]:
+        fresh, obs = jax.vmap(team.game.reset)(jax.random.split(start_key, count))
+        return select(ended, (fresh, jax.tree.map(jnp.zeros_like, timestep)._replace(obs=obs)), (state, timestep))
+
+    stepped = jax.vmap(team.game.step)(state, action, jax.random.split(step_key, count))
+    state, timestep = lax.cond(ended.any(), restart, lambda *kept: kept, *stepped)
+    steps = jnp.where(ended, 0, steps + 1)
+    timestep = timestep._replace(truncated=timestep.truncated | ((steps >= limit) & ~timestep.terminated))
+    shown = jax.vmap(team.shown)(timestep.obs, timestep.info)
+    games = _Games(state, steps, timestep.ended, key)
+    return games, (shown, timestep.reward.mean(-1), timestep.terminated, timestep.truncated)
 
 
 def _plain(seed: Any) -> int | None:

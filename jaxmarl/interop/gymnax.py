@@ -10,7 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action
+from jaxmarl.envs.clock import tick
+from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, alone, checked_action, is_finite_range
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import InputError, Text, number, options, unknown
 from jaxmarl.outside import blamed, require
 
@@ -27,9 +29,10 @@ MAX_STEPS = 10**6
 class State(NamedTuple):
     game: Any
     features: Array  # not every game can observe its state again
-    time: Array  # int []
+    time: Array  # int []: as `clock` counts it
 
 
+@in_32_bits
 @options
 class Gymnax(Environment):
     """One player, who sees the observation flattened. Continuous actions run from -1 to 1, over each one's range."""
@@ -39,7 +42,8 @@ class Gymnax(Environment):
     args: Mapping[str, Any] | None = None  # for its constructor
 
     def __post_init__(self) -> None:
-        _ = self._space  # so that a bad name or setting is refused at once
+        with jax.enable_x64(False):
+            _ = self._space  # so that a bad name or setting is refused at once
 
     @cached_property
     def spec(self) -> Spec:
@@ -70,9 +74,9 @@ class Gymnax(Environment):
             action = space.low + (jnp.clip(action, -1, 1).reshape(space.shape) + 1) / 2 * (space.high - space.low)
         seen, game, reward, over, _ = env.step_env(key, state.game, action, params)
         game = jax.tree.map(lambda leaf, like: jnp.asarray(leaf, like.dtype).reshape(like.shape), game, state.game)
-        state, over = State(game, _flat(seen), state.time + 1), jnp.asarray(over, bool).reshape(())
-        cut = ~over & (state.time >= self.spec.max_steps)
-        return state, TimeStep(self.observe(state), _flat(reward), over, cut, {})
+        clock = tick(state.time, False, jnp.asarray(over, bool).reshape(()), self.spec.max_steps)
+        state = State(game, _flat(seen), clock.stopped(clock.terminated).time)
+        return state, TimeStep(self.observe(state), clock.paid(_flat(reward)), clock.terminated, clock.truncated, {})
 
     @cached_property
     def _made(self) -> tuple[Any, Any]:
@@ -93,9 +97,13 @@ class Gymnax(Environment):
     def _space(self) -> Any:
         with jax.ensure_compile_time_eval():
             space = self._made[0].action_space(self._made[1])
-        is_bounded = isinstance(space, spaces.Box) and np.isfinite(np.subtract(space.high, space.low)).all()
-        if not (is_bounded or isinstance(space, spaces.Discrete)):
-            raise InputError(f"The actions of {self.id} are neither discrete nor a bounded box. Choose another game.")
+        if not isinstance(space, spaces.Box | spaces.Discrete):
+            raise InputError(f"The actions of {self.id} are neither discrete nor a box. Choose another game.")
+        if isinstance(space, spaces.Box) and not is_finite_range(space.low, space.high):
+            raise InputError(
+                f"The actions of {self.id} have the bounds {space.low} and {space.high}, which are no finite range. "
+                "Set its limit in env.params to a positive number, or choose another game."
+            )
         return space
 
     @property
@@ -109,6 +117,8 @@ def _like(usual: Any, name: str, value: Any) -> Any:
         value = float(number(value)) if type(usual) in (int, float) else value
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"Bad value env.params.{name}={value}: expected a number.") from None
+    if isinstance(value, float) and np.isnan(value):
+        raise InputError(f"Bad value env.params.{name}={value}: expected a number.")
     if name == "max_steps_in_episode" and not (float(value).is_integer() and 1 <= value <= MAX_STEPS):
         raise InputError(f"Bad value env.params.{name}={value:g}: give a whole number from 1 to {MAX_STEPS:,}.")
     # Some of its real numbers have whole defaults.

@@ -27,8 +27,9 @@ class ParallelEnv(pettingzoo.ParallelEnv):
     """
 
     def __init__(self, env: hosting.Named, render_mode: str | None = None, **options: Any):
-        self.game = hosting.game_for(env, render_mode, options)
-        self.metadata, self.render_mode = hosting.METADATA | {"name": type(self.game).__name__}, render_mode
+        self.game = hosting.made(hosting.game_for, env, render_mode, options)
+        self.metadata = hosting.metadata(name=type(self.game).__name__)
+        self.render_mode = render_mode
         self._host, self._generator, spec = hosting.Host(self.game), np.random.default_rng(), self.game.spec
         self.possible_agents = [f"player_{player}" for player in range(spec.players)]
         self.agents: list[str] = []

@@ -119,5 +119,5 @@ def _mesh_for(config: Config) -> Mesh:
     if (fingerprints != fingerprints[0]).any():
         raise InputError("The processes have different settings. Give each the same command, apart from cluster.rank.")
     if registry.game_of(config.game) not in registry.GAMES:
-        conformance.check(config.game)
+        conformance.check_for_training(config.game)
     return devices.mesh_of(devices.available(config.device_count))

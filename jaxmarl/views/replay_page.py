@@ -53,9 +53,10 @@ def as_data(recording: Recording) -> dict[str, Any]:
         | {"curve": _numbers(values[:, team_of == team].mean(-1))}
         for team, name in enumerate(recording.names)
     ]
+    ending = " ".join([_ending(recording), *game.caveats(moments[-1].figures)])
     return {
         "formatVersion": FORMAT_VERSION,
-        **{"teams": teams, "teamOf": team_of.tolist(), "figure": figure, "ending": _ending(recording)},
+        **{"teams": teams, "teamOf": team_of.tolist(), "figure": figure, "ending": ending},
         **{"rate": steps_a_second(recording), "backdrop": BACKDROP, "bounds": game.spec.bounds},
         **{"sprites": writer.sprites, "texts": list(writer.texts), "legend": legend, "frames": frames},
     }

@@ -7,6 +7,7 @@ from toys import Higher
 
 import jaxmarl
 from jaxmarl import InputError, envs
+from jaxmarl.envs import conformance
 from jaxmarl.envs.interface import random_action
 
 
@@ -39,6 +40,42 @@ def test_the_check_names_a_broken_promise(spoil, problem):
 
     with pytest.raises(InputError, match=problem):
         envs.check(Broken())
+
+
+@pytest.mark.parametrize(
+    ("spoil", "problem"),
+    [
+        (lambda t, time: t._replace(reward=t.reward + 1), "must pay no more reward"),
+        (lambda t, time: t._replace(terminated=time == 3), "must stay terminated or truncated"),
+    ],
+)
+def test_a_game_that_goes_on_after_its_end_fails_the_check_but_may_train(spoil, problem):
+    class Restless(Higher):
+        def step(self, state, action, key):
+            state, timestep = super().step(state, action, key)
+            return state, spoil(timestep, state["time"])
+
+    with pytest.raises(InputError, match=problem):
+        envs.check(Restless())
+    conformance.check_for_training(Restless())
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        *((-jnp.inf, jnp.inf), (0, np.inf), (np.nan, 1), (1, -1), (2, 2), (-3e38, 3e38), (1, 1 + 1e-12)),
+        *(None, 1.0, (0, 1, 2), ("0", "1"), ((0, 0), (1, 2)), (0, (1, 2))),
+    ],
+    ids=str,
+)
+def test_continuous_actions_need_a_finite_range(bounds):
+    with pytest.raises(InputError, match=r"spec\.bounds is .* Give bounds=\(-1\.0, 1\.0\)"):
+        envs.Spec((0,), (), 1, 1, envs.Observation(None, None, None, None), bounds)
+
+
+def test_bounds_may_be_any_two_numbers():
+    spec = envs.Spec((0,), (), 1, 1, envs.Observation(None, None, None, None), np.array([10, 30]))
+    assert spec.bounds == (10.0, 30.0)
 
 
 def test_the_home_teams_players_come_first():

@@ -171,6 +171,8 @@ def test_mirrored_play_gives_mirrored_results(name, changes, mirrored, translate
     """One step from each state that random play reaches, so that no rounding adds up."""
     env = jaxmarl.make(name, opponent=None, **changes)
     states = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[2:]), played(env, steps=60)[0])
+    if env.spec.max_steps == 1:  # all but the first would have ended
+        states = jax.vmap(env.reset)(jax.random.split(jax.random.key(0), GAMES * 61))[0]
 
     def both_ways(state, key):
         action = any_action(env.spec, env.observe(state), key)

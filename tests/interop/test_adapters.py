@@ -1,11 +1,14 @@
+import copy
+import pickle
 import sys
 
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
-from helpers import each_environment, run
-from pettingzoo.test import parallel_api_test, parallel_seed_test
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from helpers import each_environment, run, slow_except
+from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
+from pettingzoo.utils.conversions import parallel_to_aec
 
 from jaxmarl import InputError
 from jaxmarl.interop.gymnasium import Env, VectorEnv
@@ -73,6 +76,77 @@ def test_the_vector_restarts_each_game_on_the_step_after_its_end():
         assert (np.abs(seen[terminated, 2]) > 0.2).all()  # the last observation, and not the next game's first
         ended, lengths = terminated | truncated, lengths + terminated
     assert (lengths >= 2).all()
+
+
+@pytest.mark.parametrize(
+    ("make", "action"),
+    [
+        (lambda: Env("rps"), 0),
+        (lambda: VectorEnv("two_step", 2), np.zeros((2, 2), int)),
+        (lambda: ParallelEnv("two_step"), {"player_0": 1, "player_1": 0}),
+    ],
+    ids=["Env", "VectorEnv", "ParallelEnv"],
+)
+def test_a_copy_goes_on_from_the_same_point_by_itself(make, action):
+    env = make()
+    env.reset(seed=0)
+    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
+    expected = env.step(action), env.reset()
+    for other in copies:
+        assert data_equivalence((other.step(action), other.reset()), expected, exact=True)
+
+
+def test_wrappers_find_the_time_limit_and_may_shorten_it():
+    env = gymnasium.wrappers.TimeAwareObservation(gymnasium.make("jaxmarl/cartpole-v1", max_steps=700))
+    assert env.observation_space.high[-1] == 700
+    many = gymnasium.make_vec("jaxmarl/cartpole-v1", 2, max_episode_steps=2)
+    many.reset(seed=0)
+    assert [many.step(np.zeros(2, int))[3].all() for _ in range(5)] == [False, True, False, False, True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["rps", "tennis"])
+def test_it_can_be_played_in_turns(name):
+    api_test(parallel_to_aec(ParallelEnv(name)), num_cycles=100)
+
+
+WORKERS = """
+import sys, gymnasium, jaxmarl.interop.gymnasium
+gymnasium.make("jaxmarl/cartpole-v1").reset()
+many = gymnasium.make_vec("jaxmarl/cartpole-v1", 2, "async", vector_kwargs={"context": sys.argv[1]})
+gymnasium.logger.min_level = 100
+try:
+    many.reset(seed=0)
+    print(many.step(many.action_space.sample())[1])
+except jaxmarl.InputError as error:
+    print(error)
+many.close(terminate=True)
+"""
+
+
+@pytest.mark.parametrize("method", slow_except(["spawn", "forkserver", "fork"], "fork"))
+def test_workers_play_unless_they_are_forked_from_a_running_jax(method):
+    output, _ = run([sys.executable, "-W", "ignore", "-c", WORKERS, method])
+    assert ('Start workers by "spawn"' if method == "fork" else "[1. 1.]") in output
+
+
+@pytest.mark.slow
+def test_a_fork_is_noticed_even_if_the_adapter_is_imported_after_it():
+    code = """
+import os, signal, jax, jaxmarl
+jax.numpy.zeros(1).block_until_ready()
+if os.fork():
+    os.wait()
+else:
+    signal.alarm(60)
+    from jaxmarl.interop.pettingzoo import ParallelEnv
+    try:
+        ParallelEnv("rps").reset()
+    except jaxmarl.InputError as error:
+        print(error, flush=True)
+    os._exit(0)
+"""
+    assert '"spawn"' in run([sys.executable, "-c", code])[0]
 
 
 def test_mistakes_are_named():

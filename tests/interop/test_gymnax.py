@@ -26,6 +26,12 @@ def test_a_step_is_gymnaxs_own_with_the_action_scaled_and_the_time_limit_no_endi
     assert (timestep.terminated, timestep.truncated) == (False, True)
 
 
+@pytest.mark.parametrize("limit", ["inf", 3e38, -1])
+def test_actions_without_a_finite_range_are_refused(limit):
+    with pytest.raises(InputError, match="have the bounds"):
+        jaxmarl.make("gymnax:Pendulum-v1", params={"max_torque": limit})
+
+
 def test_misspellings_get_the_nearest_name():
     with pytest.raises(InputError, match="Did you mean 'CartPole-v1'"):
         jaxmarl.make("gymnax:CartPole-v0")

@@ -14,7 +14,10 @@ from jaxmarl.platforms import for_accelerator
 
 PUSH = 8.0  # divided by a drone's weight, and added to an elastic bounce
 USUAL_FLEET = 8
-MAX_BOUNCES = 32  # in one tick of one game; after these, drones stay where they are until the next tick
+# In one tick of one game, for up to `CROWD` slots on both sides, and with more in proportion to their pairs.
+# After these, drones stay where they are until the next tick.
+MAX_BOUNCES = 32
+CROWD = 64
 
 
 class _Motion(NamedTuple):
@@ -70,7 +73,7 @@ def _bounce_through(start: _Motion, alive: Array, radius: Array, weight: Array, 
 
     def unfinished(carry: tuple[_Motion, Array, Array]) -> Array:
         _, time_left, bounces = carry
-        return (time_left > 0) & (bounces <= MAX_BOUNCES)
+        return (time_left > 0) & (bounces <= MAX_BOUNCES * max(alive.size, CROWD) ** 2 // CROWD**2)
 
     return lax.while_loop(unfinished, to_next_bounce, (start, jnp.float32(1), jnp.int32(0)))[0]
 

@@ -15,17 +15,19 @@ from jaxmarl.envs.codecraft import actions, books, controls, engine, observation
 from jaxmarl.envs.codecraft.bodies import module_counts
 from jaxmarl.envs.codecraft.bots import BOTS, Bot
 from jaxmarl.envs.codecraft.curriculum import Params
-from jaxmarl.envs.codecraft.levels import with_map_keys
+from jaxmarl.envs.codecraft.levels import MAX_DRONES, MAX_MISSILES, with_map_keys
 from jaxmarl.envs.codecraft.orders import Orders, draw_luck
 from jaxmarl.envs.codecraft.rules import draw_rules
 from jaxmarl.envs.codecraft.state import NONE, State, new_drones, new_state
 from jaxmarl.envs.codecraft.task import Task
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import options
 
 T = TypeVar("T")
 
 
+@in_32_bits
 @options
 class CodeCraft(Task, Environment):
     """Two players, or with `solo` one, each commanding up to `max_drones` drones. A step is ten ticks."""
@@ -36,7 +38,7 @@ class CodeCraft(Task, Environment):
     def spec(self) -> Spec:
         return Spec(
             team_of=(0,) if self.solo else (0, 1),
-            units=(self.max_drones,),
+            units=(self.drone_slots,),
             actions=len(self.action_names),
             max_steps=-(-self.max_ticks // engine.TICKS_PER_STEP),
             observation=jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]),
@@ -68,7 +70,7 @@ class CodeCraft(Task, Environment):
             rules = draw_rules(
                 rules, self.random_rules, params.random_rules, params.costs, params.damage_scale, rules_key
             )
-        state = vision.remember_crystals(new_state(drones, crystals, bounds, rules, ticks, self.max_missiles))
+        state = vision.remember_crystals(new_state(drones, crystals, bounds, rules, ticks, self.missile_slots))
         build_types = len(self.build_kinds) * bool(self.adapts_costs or self.reward.variety)
         notes = books.opened(state, self.observation, self.reward, self.largest_map, build_types)
         state = state._replace(books=controls.open_books(notes, drones, self.actions, controls_key))
@@ -86,7 +88,7 @@ class CodeCraft(Task, Environment):
 
     def commands(self, state: State, action: Array) -> Orders:
         action = checked_action(
-            action, (2 - self.solo, self.max_drones), "Give one action for each side and drone slot."
+            action, (2 - self.solo, self.drone_slots), "Give one action for each side and drone slot."
         )
         if self.solo:
             action = jnp.concatenate([action, jnp.full_like(action, actions.STAY)])
@@ -109,12 +111,25 @@ class CodeCraft(Task, Environment):
             )
         after = self._with_books(state, after, commands, jax.random.fold_in(key, 1))
         reward += scoring.merit(after.books, self.reward) - scoring.merit(state.books, self.reward)
-        reward, info = self._of_players((reward - self.reward.step_penalty, self._info(after)))
+        reward = jnp.where(state.over, 0, reward - self.reward.step_penalty)
+        reward, info = self._of_players((reward, self._info(after)))
         # The clock is observed, so running out of time is a true ending.
         return after, TimeStep(self.observe(after), reward, after.over, jnp.array(False), info)
 
     def draw(self, state: State, commands: Any = None) -> Picture:
         return picture.draw(state, self.solo)
+
+    def caveats(self, figures: Mapping[str, Any]) -> list[str]:
+        lists = (
+            ("drone", "could not build", self.drone_slots, MAX_DRONES),
+            ("missile", "lost missiles", self.missile_slots, MAX_MISSILES),
+        )
+        return [
+            f"A side {loss} because its {slots} {kind} slots were full. "
+            + (f"Raise env.max_{kind}s, up to {most:,}." if slots < most else "Give the map fewer resources.")
+            for kind, loss, slots, most in lists
+            if np.any(np.asarray(figures.get(f"{kind}_capacity_rate", 0)) > 0)
+        ]
 
     def _with_books(self, before: State, after: State, commands: Orders, key: Array) -> State:
         action = jnp.full_like(commands.harvest, actions.STAY) if commands.action is None else commands.action
@@ -150,7 +165,7 @@ class CodeCraft(Task, Environment):
         return actions.orders_for(state, action, self.catalogue, deposits=has_carriers)
 
     def _stand_and_fire(self, state: State) -> Orders:
-        stay = jnp.full((2, self.max_drones), actions.STAY, jnp.int32)
+        stay = jnp.full((2, self.drone_slots), actions.STAY, jnp.int32)
         return self._orders(state, stay)._replace(harvest=jnp.full_like(stay, NONE), action=stay)
 
     def _as_script(self, bot: Bot) -> Script:
@@ -161,7 +176,7 @@ class CodeCraft(Task, Environment):
             results = bot.act(jax.tree.map(lambda leaf: jnp.asarray(leaf)[side], memory), state, key, side)
             return jax.tree.map(partial(_twice, jnp), results)
 
-        blank = bot.initial_memory(self.max_drones, self.largest_map)
+        blank = bot.initial_memory(self.drone_slots, self.largest_map)
         return Script(act, jax.tree.map(partial(_twice, np), blank), act_for)
 
 

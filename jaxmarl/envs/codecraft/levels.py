@@ -7,11 +7,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from jaxmarl.envs.codecraft.bodies import STORAGE_PER_MODULE, module_counts
+from jaxmarl.envs.codecraft.bodies import MAX_MODULES, STORAGE_PER_MODULE, module_counts
 from jaxmarl.options import Count, InputError, Name, Natural, OneOrMore, Real, Whole, as_data, build, options
 
 MAX_CRYSTALS = 256
 MAX_DRONES = 128
+VOLLEYS = 2  # of one battery that can be in flight: it fires every 30 ticks, and a missile lasts 51
+MAX_MISSILES = VOLLEYS * MAX_MODULES * MAX_DRONES
 
 
 def _checked_kind(kind: str) -> str:
@@ -22,6 +24,8 @@ def _checked_kind(kind: str) -> str:
 DroneKind = Annotated[Name, AfterValidator(_checked_kind)]
 Length = Annotated[Whole, Field(ge=500, le=20_000)]
 Richness = Annotated[Count, Field(le=100_000)]
+DroneSlots = Annotated[Count, Field(le=MAX_DRONES)]
+MissileSlots = Annotated[Count, Field(le=MAX_MISSILES)]
 
 
 @options
@@ -59,6 +63,8 @@ class Level:
     crystals: tuple[Crystal, ...] = ()
     drones: tuple[Drone, ...] = ()  # in place of the task's `starting_drone`
     margin: Natural = 50  # between a wall and a drone that is placed at random
+    # For drones and for missiles, that play has shown to be enough here. By default there is room for all it can build.
+    slots: tuple[DroneSlots, MissileSlots] | None = None
 
     def __post_init__(self) -> None:
         for name in ("drones", "crystals"):
@@ -85,9 +91,10 @@ class Level:
         for index, drone in enumerate(self.drones):
             so_far[drone.player] += drone.count
             if so_far[drone.player] > slots:
+                fix = f"raise that, up to {MAX_DRONES}, or list fewer" if slots < MAX_DRONES else "list fewer"
                 raise ValueError(
                     f"{prefix}drones.{index} brings player {drone.player} to {so_far[drone.player]} drones, and "
-                    f"max_drones is {slots}; raise that, up to {MAX_DRONES}, or list fewer"
+                    f"max_drones is {slots}; {fix}"
                 )
 
     def _check_inside(self, name: str, entry: Crystal | Drone) -> None:
@@ -123,4 +130,5 @@ def with_map_keys(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
         raise InputError(f"{prefix}{next(iter(given))} is for maps of a fixed size. Add {prefix}growing=false.")
     if not isinstance(levels, list | tuple) or not all(isinstance(level, Mapping) for level in levels):
         raise InputError(f"{prefix}levels should be a list of maps, each with a width and a height.")
+    given = {"slots": None} | given  # what was enough for a map says nothing of a changed one
     return rest | {"levels": [as_data(build(Level, {**level, **given}, prefix)) for level in levels]}

@@ -1,6 +1,7 @@
 """How a task's games begin: its settings for that, and drawing one map with its fleets."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -13,7 +14,7 @@ from pydantic import Field
 from jaxmarl.arrays import select
 from jaxmarl.envs.codecraft import fleets, maps
 from jaxmarl.envs.codecraft.curriculum import HardnessControl, Params
-from jaxmarl.envs.codecraft.levels import MAX_DRONES, DroneKind, Level, check_stock
+from jaxmarl.envs.codecraft.levels import DroneKind, DroneSlots, Level, check_stock
 from jaxmarl.envs.codecraft.state import Bounds, Crystals
 from jaxmarl.envs.interface import legal_action_at
 from jaxmarl.options import Count, Natural, Share, Switch, options
@@ -50,7 +51,8 @@ class Starts:
     starting_offset: Annotated[Natural, Field(le=fleets.SPAWN_MARGIN)] = 0  # along y, from the spawn point
     small_start: Share = 0.0  # with `randomize`, the chance of two small builders in place of `starting_drone`
     max_ticks: Annotated[Count, Field(le=10_000_000)]  # the length of a game; a step is ten ticks
-    max_drones: Annotated[Count, Field(le=MAX_DRONES)] = 24  # slots for each side
+    max_drones: DroneSlots | None = None  # slots for each side; by default what the maps need
+    min_drones: DroneSlots = 24  # the fewest slots that that default gives
 
     def __post_init__(self) -> None:
         if not self.levels and self.micro_games != 1:
@@ -61,12 +63,26 @@ class Starts:
             check_stock(self.starting_drone, self.starting_resources + self.resource_spread, "starting_resources")
         if self.resource_spread > self.starting_resources:
             raise ValueError("resource_spread is more than starting_resources; lower it")
-        for index, level in enumerate(self.levels):
-            level.check_capacity(self.max_drones, f"levels.{index}." * (len(self.levels) > 1))
-        for name, needed in (("micro_games", fleets.MICRO_SLOTS), ("small_start", 2)):
-            if getattr(self, name) != 0 and self.max_drones < needed:
-                raise ValueError(f"{name} starts a side with up to {needed} drones; raise max_drones, or make it 0")
         self._check_hardness()
+
+    def _check_slots(self) -> None:
+        for index, level in enumerate(self.levels):
+            level.check_capacity(self.drone_slots, f"levels.{index}." * (len(self.levels) > 1))
+        for name, needed in (("micro_games", fleets.MICRO_SLOTS), ("small_start", 2)):
+            if getattr(self, name) != 0 and self.drone_slots < needed:
+                raise ValueError(f"{name} starts a side with up to {needed} drones; raise max_drones, or make it 0")
+
+    @property
+    def drone_slots(self) -> int:
+        assert self.max_drones is not None  # a task fills it in
+        return self.max_drones
+
+    @property
+    def drawn_levels(self) -> tuple[Level, ...]:
+        """The task's own maps. One that grows is at its largest, and has the `slots` of the last level."""
+        if not self._grows:
+            return self.levels
+        return (replace(self._layouts[0], slots=self.levels[-1].slots if self.levels else None),)
 
     @property
     def starting_kinds(self) -> list[str]:
@@ -97,7 +113,7 @@ class Starts:
         if self.micro_games != 0:
             is_micro = micro_roll < params.micro_games if self.levels else True
             bounds = select(is_micro, Bounds(*(_CELL * jnp.floor(2 + 5 * roll) for roll in size_rolls)), bounds)
-            fight = fleets.skirmish(bounds, self.max_drones, more_keys[3])
+            fight = fleets.skirmish(bounds, self.drone_slots, more_keys[3])
             start, index = select(is_micro, fight, start or fight), jnp.where(is_micro, len(self._layouts) - 1, index)
             ticks = jnp.where(is_micro, jnp.minimum(ticks, MICRO_TICKS), ticks) if self.levels else ticks
         assert start is not None
@@ -105,7 +121,7 @@ class Starts:
         return Start(bounds, crystals, start, ticks)
 
     def _fleets(self, index: Array, bounds: Bounds, roll: Array, key: Array, coin_key: Array) -> fleets.Fleets:
-        levels, slots, start = () if self._grows else self.levels, self.max_drones, None
+        levels, slots, start = () if self._grows else self.levels, self.drone_slots, None
         if self.starting_drone:
             (x, y), (small_roll, gift_roll) = fleets.spawn_point(bounds, roll), jax.random.uniform(coin_key, (2,))
             spread = self.resource_spread * self.randomize

@@ -1,5 +1,6 @@
 """All the settings of a CodeCraft task, and how they change in the course of training."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
@@ -8,18 +9,18 @@ from jax import Array
 from jax.typing import ArrayLike
 from pydantic import Field
 
-from jaxmarl.envs.codecraft import curriculum
+from jaxmarl.envs.codecraft import capacity, curriculum
 from jaxmarl.envs.codecraft.actions import BASIC_DRONE
 from jaxmarl.envs.codecraft.bodies import Modules, modules_of
 from jaxmarl.envs.codecraft.controls import Controls
 from jaxmarl.envs.codecraft.curriculum import CostState, HardnessState, Params
-from jaxmarl.envs.codecraft.levels import DroneKind
+from jaxmarl.envs.codecraft.levels import DroneKind, MissileSlots
 from jaxmarl.envs.codecraft.observation import Features
 from jaxmarl.envs.codecraft.rules import COSTS, RandomRules, RuleOptions
 from jaxmarl.envs.codecraft.scoring import Reward
 from jaxmarl.envs.codecraft.starts import Starts
 from jaxmarl.envs.interface import Curriculum
-from jaxmarl.options import Count, Switch, options
+from jaxmarl.options import Switch, options
 from jaxmarl.schedules import FOREVER, value_at
 
 
@@ -38,15 +39,37 @@ class Task(Starts):
     reward: Reward = Reward()
     actions: Controls = Controls()
     observation: Features = Features()
-    max_missiles: Annotated[Count, Field(le=512)] = 16  # in flight, for each side
+    max_missiles: MissileSlots | None = None  # in flight, for each side; by default what the maps need
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        shown, controlled = self.observation.allies, self.actions.controlled or self.max_drones
-        if shown is not None and shown < min(controlled, self.max_drones):
+        self._fit_slots()
+        self._check_slots()
+        shown, controlled = self.observation.allies, self.actions.controlled or self.drone_slots
+        if shown is not None and shown < min(controlled, self.drone_slots):
             raise ValueError(f"a side controls only drones that it is shown; add actions.controlled={shown}, or fewer")
         if self.reward.variety and not self.builds:
             raise ValueError("reward.variety needs more than one type of drone to build; add builds, or make it 0")
+
+    def _fit_slots(self) -> None:
+        """The numbers become the settings, so that a run stores the shapes of its checkpoints."""
+        economy = capacity.Economy(self.build_kinds, self.rules, self.actions.harvesting != "none", self.retire_builds)
+        if self.max_drones is None:
+            object.__setattr__(self, "max_drones", capacity.drone_slots(self, economy))
+        enough = capacity.missile_slots(self, economy)
+        if self.max_missiles is None:
+            object.__setattr__(self, "max_missiles", enough)
+        if self.missile_slots < (volley := capacity.largest_volley(self)):
+            warnings.warn(
+                f"A starting fleet fires {volley} missiles at once, and max_missiles={self.max_missiles} drops the "
+                f"rest. Raise it to {enough}.",
+                stacklevel=1,
+            )
+
+    @property
+    def missile_slots(self) -> int:
+        assert self.max_missiles is not None
+        return self.max_missiles
 
     @property
     def catalogue(self) -> Modules:

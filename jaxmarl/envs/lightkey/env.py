@@ -10,9 +10,11 @@ from jax import Array
 from pydantic import BeforeValidator, Field
 
 from jaxmarl.drawing import Picture
+from jaxmarl.envs.clock import tick
 from jaxmarl.envs.interface import Environment, Grid, Observation, Spec, TimeStep, alone, checked_action
 from jaxmarl.envs.lightkey import maps, observation, picture, text
 from jaxmarl.envs.lightkey.maps import Map
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import Count, NonNegative, Share, Whole, lower_case, options
 
 MOVES = {"down": (0, -1), "left": (-1, 0), "right": (1, 0), "up": (0, 1)}
@@ -27,13 +29,14 @@ class State(NamedTuple):
     map: Map
     agent: Array  # int [2]
     switch_state: Array  # int []
-    time: Array  # int []
+    time: Array  # int []: as `clock` counts it
 
     @property
     def door_open(self) -> Array:
         return self.switch_state == self.map.door_state
 
 
+@in_32_bits
 @options
 class LightKey(Environment):
     """Walk to the goal. If it is behind the wall, first toggle the switch that opens the door."""
@@ -95,18 +98,18 @@ class LightKey(Environment):
     def step(self, state: State, action: Array, key: Array) -> tuple[State, TimeStep]:
         action = checked_action(action, (1,), "Give an array that holds the one player's action.")
         level, names = state.map, self.action_names
-        chosen = (action[0] == np.arange(len(names))) & (state.agent != level.goal).any()  # the goal freezes the game
+        was_over = (state.agent == level.goal).all()
+        chosen = (action[0] == np.arange(len(names))) & ~was_over  # the goal freezes the game
         move = jnp.sum(chosen[:, None] * np.array([MOVES.get(name, (0, 0)) for name in names], np.int32), axis=0)
         ahead = jnp.clip(state.agent + move, 0, np.array(level.blocks.shape, np.int32) - 1)
         is_barred = jnp.asarray(level.blocks)[*ahead] | ((ahead == level.door).all() & ~state.door_open)
         agent = jnp.where(is_barred, state.agent, ahead)
         toggles = chosen[names.index(TOGGLE)] & (agent == level.switch).all()
-        state = State(level, agent, (state.switch_state + toggles) % self.switch_states, state.time + 1)
-
         over = (agent == level.goal).all()
+        clock = tick(state.time, was_over, over, self.max_steps)
+        state = State(level, agent, (state.switch_state + toggles) % self.switch_states, clock.time)
+
         cost = self.step_penalty + self.water_penalty * jnp.asarray(level.water)[*agent]
-        reward, success = (
-            jnp.full(1, value, jnp.float32) for value in (jnp.where(over, self.goal_reward, -cost), over)
-        )
-        truncated = ~over & (state.time >= self.max_steps)
-        return state, TimeStep(self.observe(state), reward, over, truncated, {"success_rate": success})
+        reward = jnp.full(1, clock.paid(jnp.where(over, self.goal_reward, -cost)), jnp.float32)
+        info = {"success_rate": jnp.full(1, clock.terminated, jnp.float32)}
+        return state, TimeStep(self.observe(state), reward, clock.terminated, clock.truncated, info)

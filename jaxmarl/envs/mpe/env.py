@@ -13,10 +13,12 @@ from pydantic import BeforeValidator, Field
 from jaxmarl.arrays import padded, uniforms
 from jaxmarl.batching import games_last
 from jaxmarl.drawing import Picture
+from jaxmarl.envs.clock import tick
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep, checked_action
 from jaxmarl.envs.mpe import physics, picture
 from jaxmarl.envs.mpe.physics import Body, World
 from jaxmarl.envs.mpe.tasks import TASKS, Figures, Task
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.options import Count, Natural, Share, lower_case, options
 
 MOVES = ("stay", "left", "right", "down", "up")
@@ -32,6 +34,7 @@ class State(NamedTuple):
     totals: dict[str, Array]  # float [] each: the episode's counts so far
 
 
+@in_32_bits
 @options
 class Particles(Environment):
     """Each particle is a player. Where there are adversaries, they are team 0 and come first.
@@ -107,9 +110,11 @@ class Particles(Environment):
         kind = "numbers in [0, 1]" if self.continuous_actions else "a whole number"
         action = checked_action(action, self.spec.action.shape, f"Give {kind} for each agent.")
         world, (reward, figures, counts) = games_last(self._advance, state.world, action)
-        state = State(world, state.time + 1, jax.tree.map(jnp.add, state.totals, counts))
+        clock = tick(state.time, False, False, self.max_steps)
+        totals = jax.tree.map(lambda total, count: total + clock.paid(count), state.totals, counts)
+        state = State(world, clock.time, totals)
         info = {name: jnp.full(reward.shape, value) for name, value in (figures | state.totals).items()}
-        return state, TimeStep(self.observe(state), reward, jnp.array(False), state.time >= self.max_steps, info)
+        return state, TimeStep(self.observe(state), clock.paid(reward), clock.terminated, clock.truncated, info)
 
     def draw(self, state: State, commands: Any = None) -> Picture:
         return picture.draw(state.world, self._rules, list(map(self._names_for, self._agents)))

@@ -11,13 +11,16 @@ from pydantic import BeforeValidator, Field
 
 from jaxmarl.batching import games_last
 from jaxmarl.drawing import Picture
+from jaxmarl.envs.clock import tick
 from jaxmarl.envs.interface import Environment, Observation, Script, Spec, TimeStep, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.envs.smax import combat, observation, picture, script, starts
-from jaxmarl.envs.smax.state import FIRST_ATTACK, STOP, State, Units, reversed_units
+from jaxmarl.envs.smax.state import FIRST_ATTACK, MOVE_NAMES, STOP, State, Units, reversed_units
 from jaxmarl.envs.smax.units import LineUp, stats_of
 from jaxmarl.options import Count, NonNegative, lower_case, options
 
 
+@in_32_bits
 @options
 class Smax(Environment):
     """Each unit is a player: the allies are team 0, and the enemies team 1. A step is half a second."""
@@ -50,7 +53,7 @@ class Smax(Environment):
 
     @property
     def action_names(self) -> tuple[str, ...]:
-        return ("north", "east", "south", "west", "stop", *(f"attack {rank}" for rank in range(max(self._sizes))))
+        return (*MOVE_NAMES, *(f"attack {rank}" for rank in range(max(self._sizes))))
 
     @property
     def scripts(self) -> Mapping[str, Script]:
@@ -85,10 +88,11 @@ class Smax(Environment):
     def step_with_jitter(self, state: State, action: Array, jitter: Array) -> tuple[State, TimeStep]:
         """`step` without chance: a unit that fires adds its `jitter`, float [P], to its cooldown."""
         action = checked_action(action, (sum(self._sizes),), "Give one action for each ally and enemy.")
-        units, reward, won, over = games_last(self._advance, state.units, action, jitter)
-        state = State(units, state.time + 1)
-        truncated = ~over & (state.time >= self.max_steps)
-        return state, TimeStep(self.observe(state), reward, over, truncated, {"win_rate": won})
+        units, reward, won, was_over, is_over = games_last(self._advance, state.units, action, jitter)
+        clock = tick(state.time, was_over, is_over, self.max_steps)
+        state = State(units, clock.time)
+        info = {"win_rate": won}
+        return state, TimeStep(self.observe(state), clock.paid(reward), clock.terminated, clock.truncated, info)
 
     def draw(self, state: State, commands: Any = None) -> Picture:
         return picture.draw(state.units, len(self.allies))
@@ -104,10 +108,12 @@ class Smax(Environment):
             observation.world(units, size, self.normalize_state),
         )
 
-    def _advance(self, before: Units, action: Array, jitter: Array) -> tuple[Units, Array, Array, Array]:
+    def _advance(self, before: Units, action: Array, jitter: Array) -> tuple[Units, Array, Array, Array, Array]:
+        """The units afterwards, the rewards, who has won, and whether the game was over and now is."""
         after = combat.advance(before, action, jitter, len(self.allies), self.walls_cause_death)
         teams = slice(len(self.allies)), slice(len(self.allies), None)
         standing = jnp.stack([after.alive[team].any(0) for team in teams])
+        stood = jnp.stack([before.alive[team].any(0) for team in teams])
         won = jnp.float32(standing & ~standing[::-1])
         if self.use_self_play_reward:
             reward = self.won_battle_bonus * (won - won[::-1])
@@ -115,7 +121,7 @@ class Smax(Environment):
             lost = (before.health - after.health) / stats_of(after.kind).health
             reward = self.won_battle_bonus * won + jnp.stack([lost[team].mean(0) for team in teams[::-1]])
         team_of = jnp.array(self.spec.team_of)
-        return after, reward[team_of], won[team_of], ~standing.all(0)
+        return after, reward[team_of], won[team_of], ~stood.all(0), ~standing.all(0)
 
     def _decide(self, memory: script.Memory, units: Units, roll: Array) -> tuple[script.Memory, Array]:
         def team(size: int, memory: script.Memory, units: Units, roll: Array) -> tuple[script.Memory, Array]:

@@ -8,7 +8,7 @@ import numpy as np
 from jaxmarl.drawing.colours import BACKDROP, GREEN, GREY, GROUND, RED, TEAM_COLOURS
 from jaxmarl.drawing.picture import Picture, Thing, Unit
 from jaxmarl.drawing.shapes import Shape, bar, box, disc, line, text
-from jaxmarl.envs.smax.state import FIRST_ATTACK, MAP_SIZE, Units
+from jaxmarl.envs.smax.state import FIRST_ATTACK, MAP_SIZE, MOVE_NAMES, Units
 from jaxmarl.envs.smax.units import KINDS
 
 LETTERS = dict(zip(KINDS, "mMSZzH", strict=True))
@@ -16,6 +16,12 @@ LETTERS = dict(zip(KINDS, "mMSZzH", strict=True))
 
 def draw(units: Units, allies: int) -> Picture:
     count, names = len(units.x), [list(KINDS)[kind] for kind in units.kind]
+    titles = [
+        f"Allied {name} {index}" if index < allies else f"Enemy {name} {index - allies}"
+        for index, name in enumerate(names)
+    ]
+    targets = range(allies, count), range(allies)[::-1]  # of each team's attacks; the enemies count backwards
+    actions = [(*MOVE_NAMES, *(f"attack {titles[target]}" for target in theirs)) for theirs in targets]
     things, living = [Thing([box(0, 0, MAP_SIZE, MAP_SIZE, GROUND)])], []
     for index, name in enumerate(names):
         team, stats, place = int(index >= allies), KINDS[name], (units.x[index], units.y[index])
@@ -23,13 +29,13 @@ def draw(units: Units, allies: int) -> Picture:
             things.append(Thing(_cross(TEAM_COLOURS[team] + "77"), *place))
             continue
         rank = int(units.last_action[index]) - FIRST_ATTACK
-        if rank >= 0:  # the enemies count units backwards
-            target = allies - 1 - rank if team else allies + rank
+        if rank >= 0:
+            target = targets[team][rank]
             things.append(Thing([line([place, (units.x[target], units.y[target])], 0.07, TEAM_COLOURS[team] + "99")]))
         health = float(units.health[index]) / stats.health
         gauge = bar(round(health, 2), 1.3, 0.18, GREEN if health > 0.5 else RED, stats.radius + 0.3)
-        title = f"{('Allied', 'Enemy')[team]} {name} {count - 1 - index if team else index}"
-        unit = Unit(index, stats.radius + 0.2, title, status=f"health {units.health[index]:.0f} of {stats.health}")
+        status = f"health {units.health[index]:.0f} of {stats.health}"
+        unit = Unit(index, stats.radius + 0.2, titles[index], status=status, action_names=actions[team])
         living.append(Thing(_unit(name, team), *place, upright=gauge, unit=unit))
     legend: list[tuple[Sequence[Shape], str]] = [(_unit(name, 0), name) for name in dict.fromkeys(names)]
     legend += [([line([(0, 0), (1, 0)], 0.1, TEAM_COLOURS[0])], "an attack"), (_cross(GREY), "a dead unit")]

@@ -8,6 +8,7 @@ from jax import Array
 
 MAP_SIZE = 32.0
 NORTH, EAST, SOUTH, WEST, STOP, FIRST_ATTACK = range(6)
+MOVE_NAMES = ("north", "east", "south", "west", "stop")
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class Units(NamedTuple):
 
 class State(NamedTuple):
     units: Units
-    time: Array  # int []: steps so far
+    time: Array  # int []: steps so far, as `clock` counts them
 
 
 def reversed_units(tree: T) -> T:

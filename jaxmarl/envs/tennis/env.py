@@ -11,7 +11,9 @@ from pydantic import Field
 
 from jaxmarl.arrays import select
 from jaxmarl.drawing import Picture
+from jaxmarl.envs.clock import tick
 from jaxmarl.envs.interface import Environment, Goal, Observation, Script, Spec, TimeStep, checked_action
+from jaxmarl.envs.precision import in_32_bits
 from jaxmarl.envs.tennis import physics, picture
 from jaxmarl.envs.tennis.physics import Court, Motion
 from jaxmarl.options import Count, options
@@ -25,9 +27,10 @@ class State(NamedTuple):
     court: Court
     history: Array  # [2, 16]: each player's two older frames
     earned: Array  # [2]
-    time: Array  # int []
+    time: Array  # int []: as `clock` counts it
 
 
+@in_32_bits
 @options
 class Tennis(Environment):
     """Two players keep a ball in the air. They are one team, though each has its own reward."""
@@ -75,16 +78,19 @@ class Tennis(Environment):
         action = checked_action(action, (2, 2), "Give a run and a jump for each of the two players.")
         action = jnp.clip(jnp.float32(action), -1, 1)
 
-        def tick(_: Array, before: tuple[Court, Array, Array]) -> tuple[Court, Array, Array]:
+        def advance(_: Array, before: tuple[Court, Array, Array]) -> tuple[Court, Array, Array]:
             court, reward, fault = physics.tick(before[0], action)
             return select(before[2], before, (court, before[1] + reward, fault))
 
-        court, reward, fault = lax.fori_loop(0, TICKS, tick, (state.court, jnp.zeros(2), jnp.array(False)))
+        court, reward, fault = lax.fori_loop(0, TICKS, advance, (state.court, jnp.zeros(2), jnp.array(False)))
         history = self.observe(state).agents[:, len(FRAME_SCALES) :]
-        state = State(court, history, state.earned + reward, state.time + 1)
+        clock = tick(state.time, physics.is_dead(state.court.ball), fault, self.max_steps)
+        clock = clock.stopped(clock.terminated & ~physics.is_dead(court.ball))  # knocked clean through the net
+        reward = clock.paid(reward)
+        state = State(court, history, state.earned + reward, clock.time)
         figures = {"score": state.earned.max(), "left_return": state.earned[0], "right_return": state.earned[1]}
         info = {name: jnp.full(2, value) for name, value in figures.items()}
-        return state, TimeStep(self.observe(state), reward, fault, ~fault & (state.time >= self.max_steps), info)
+        return state, TimeStep(self.observe(state), reward, clock.terminated, clock.truncated, info)
 
     def draw(self, state: State, commands: Any = None) -> Picture:
         return picture.draw(state.court, state.earned)

@@ -44,13 +44,17 @@ def tick(court: Court, action: Array) -> tuple[Court, Array, Array]:
 
     half_before, half = jnp.int32(court.ball.x > 0), jnp.int32(ball.x > 0)
     crossed, dropped = half != half_before, ball.y <= FLOOR + BALL_RADIUS
-    from_net = jnp.hypot(jnp.maximum(jnp.abs(ball.x) - NET_HALF_WIDTH, 0), jnp.maximum(ball.y - NET_TOP, 0))
-    netted = (from_net < BALL_RADIUS) | (crossed & (ball.y < NET_TOP))
-    fault = dropped | netted | (jnp.abs(ball.x) >= BACK_WALL - BALL_RADIUS)
+    fault = is_dead(ball) | (crossed & (ball.y < NET_TOP))
     blamed, players = jnp.where(dropped | (hitter == NOBODY), half, hitter), jnp.arange(2)
     scored = crossed & (hitter == half_before) & (players == hitter)
     reward = jnp.where(fault, FAULT_REWARD * (players == blamed), CROSSING_REWARD * scored)
     return Court(rackets, ball, hitter), jnp.float32(reward), fault
+
+
+def is_dead(ball: Motion) -> Array:
+    """Whether it touches the floor, the net or a back wall."""
+    from_net = jnp.hypot(jnp.maximum(jnp.abs(ball.x) - NET_HALF_WIDTH, 0), jnp.maximum(ball.y - NET_TOP, 0))
+    return (ball.y <= FLOOR + BALL_RADIUS) | (from_net < BALL_RADIUS) | (jnp.abs(ball.x) >= BACK_WALL - BALL_RADIUS)
 
 
 def own_frame(ball: Motion, side: float | np.ndarray) -> Motion:

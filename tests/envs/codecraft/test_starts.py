@@ -121,7 +121,7 @@ def test_a_map_in_a_file_is_played_as_written():
         ("x: 600", "x: 1001", "drones.1 is outside the map, at x=1001"),
         ("y: 100", "y: -501", "crystals.0 is outside the map, at y=-501"),
         ("2s1m1c", "9s1m1c", "drones.0.modules.0=9s1m1c: a drone has 1 to 10 modules, not 11"),
-        ("count: 2", "count: 24", "drones.2 brings player 1 to 25 drones, and max_drones is 24"),
+        ("count: 2", "count: 128", "drones.2 brings player 1 to 129 drones, and max_drones is 128; list fewer"),
         ("resources: 7", "resources: 15", "drones.0: a 2s1m1c stores at most 14"),
         ("player: 0", "player: 1", "none for player 0"),
         ("modules: 1m", "module: 1m", "Did you mean 'drones.1.modules'"),
