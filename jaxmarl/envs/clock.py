@@ -30,7 +30,7 @@ class Clock(NamedTuple):
 def tick(time: Array, was_over: ArrayLike, is_over: ArrayLike, limit: int) -> Clock:
     """One step on from `time`, given whether the rules call the game over before it and after it."""
     had_terminated = (time < 0) | (jnp.asarray(was_over) & (time > 0) & (time <= limit))
-    had_ended = had_terminated | (time >= limit)
-    terminated = had_terminated | (is_over & ~had_ended)
     time = jnp.where(had_terminated, -jnp.abs(time), time + 1)
+    had_ended = (time < 0) | (time > limit)
+    terminated = (time < 0) | (is_over & ~had_ended)
     return Clock(time, had_ended, terminated, truncated=~terminated & (time >= limit))
