@@ -102,7 +102,8 @@ def test_each_setting_of_an_algorithm_does_something(command):
 )
 def test_each_setting_of_a_game_does_something(env):
     few = {"actions": {"controlled": 2}} if env == "standard" else {}  # or else a side must be shown all its drones
-    assert dead_settings({"algo": "random", "env": {"name": env} | few}, "env", playing) == []
+    spent = ["env.min_drones"] * (env == "standard")  # on max_drones, which a run's settings then give
+    assert dead_settings({"algo": "random", "env": {"name": env} | few}, "env", playing) == spent
 
 
 @pytest.mark.parametrize("algo", slow_except(ALGORITHMS, "random"))
