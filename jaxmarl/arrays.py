@@ -9,6 +9,8 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxmarl.options import InputError
+
 T = TypeVar("T")
 
 
@@ -130,7 +132,12 @@ def largest_over_devices(tree: T, axis_name: str | None) -> T:
 
 
 def device_count(axis_name: str | None) -> int:
-    return 1 if axis_name is None else lax.axis_size(axis_name)
+    """Every gradient over devices asks this, and so it refuses the mode in which JAX would add them up once more."""
+    if axis_name is None:
+        return 1
+    if jax.typeof(lax.axis_index(axis_name)).manual_axis_type.varying:
+        raise InputError("Under shard_map's checks the gradient would be summed twice. Give it check_vma=False.")
+    return lax.axis_size(axis_name)
 
 
 def share_of(total: int, axis_name: str | None) -> int:

@@ -49,3 +49,17 @@ def test_unpacking_gives_back_what_was_packed():
     assert jax.tree.all(
         jax.tree.map(lambda a, b: a.shape == b.shape and (a == b).all(), arrays.unpack(packed, tree), tree)
     )
+
+
+def test_shard_maps_checks_are_refused_since_they_would_sum_a_gradient_twice():
+    mesh, same = jax.make_mesh((2,), ("d",)), jax.sharding.PartitionSpec()
+
+    def devices(check_vma):
+        count = jax.shard_map(
+            lambda: jnp.zeros(arrays.device_count("d")), mesh=mesh, in_specs=(), out_specs=same, check_vma=check_vma
+        )
+        return jax.eval_shape(count).size
+
+    assert devices(check_vma=False) == 2
+    with pytest.raises(ValueError, match="check_vma=False"):
+        devices(check_vma=True)

@@ -100,6 +100,11 @@ class MatrixGame(Environment):
     def is_symmetric(self) -> bool:
         return np.array_equal(self.payoffs[..., 0], self.payoffs[..., 1].T)
 
+    @property
+    def default_opponent(self) -> str:  # type: ignore[override]
+        """Players who are paid alike are partners."""
+        return "self" if np.array_equal(self.payoffs[..., 0], self.payoffs[..., 1]) else "random"
+
     @cached_property
     def spec(self) -> Spec:
         return Spec((0, 1), (), len(self.action_names), 1, jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]))

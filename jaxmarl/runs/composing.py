@@ -10,6 +10,7 @@ from jaxmarl import scalars
 from jaxmarl.envs import registry
 from jaxmarl.envs.versus import has_a_side_to_play
 from jaxmarl.files import is_yaml_path, merge, nested, read_yaml, user_path
+from jaxmarl.learners.payment import pays_apart
 from jaxmarl.options import Count, InputError, UnknownSettingError, build, options, read_fields
 from jaxmarl.outside import names_a_class
 from jaxmarl.runs import advice, fitting, recipes, trust
@@ -156,6 +157,9 @@ def _with_fitting_opponent(config: Config) -> Config:
     if config.league:
         return replace(config, opponent=None)
     if config.algorithm.trains_one_team and has_a_side_to_play(config.env) and not config.game.spec.continuous:
+        game = config.game
+        if game.default_opponent == registry.SELF and game.home_team is None and not pays_apart(game, by_team=False):
+            return config
         note = f"{config.algo_name} trains one team, so a random player has the other. env.opponent names another."
         return replace(config, opponent="random").noting(note)
     return config

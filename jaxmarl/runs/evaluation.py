@@ -1,7 +1,7 @@
 """Playing a fixed number of whole games against an opponent: as the home team, or half from each seat."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
@@ -135,6 +135,11 @@ def check_opponents(names: Sequence[str], game: Environment) -> None:
             raise InputError(f"This game has one team, so '{name}' cannot play against it. Leave the opponent out.")
         if name not in (known := [*built_in_opponents(game), *SHIPPED]):
             raise unknown("opponent", name, known)
+
+
+def caveats(game: Environment, results: Iterable[intervals.Result]) -> list[str]:
+    """What the game has to say of these results, each sentence once."""
+    return list(dict.fromkeys(caveat for result in results for caveat in game.caveats(result)))
 
 
 def figure_names(game: Environment) -> list[str]:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, Literal
 
 import jax
@@ -15,7 +16,18 @@ from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, opti
 from jaxmarl.platforms import is_accelerator
 from jaxmarl.runs import checkpoints, devices, recording, tournament
 from jaxmarl.runs.best import BEST
-from jaxmarl.runs.evaluation import SHIPPED, Evaluator, Opponent, PolicyOf, Results, Rival, check_opponents, greedily
+from jaxmarl.runs.evaluation import (
+    SHIPPED,
+    Evaluator,
+    Opponent,
+    PolicyOf,
+    Results,
+    Rival,
+    caveats,
+    check_opponents,
+    greedily,
+)
+from jaxmarl.runs.intervals import Result
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.recording import Recording
 from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, may_be_saved, opponents_named
@@ -77,6 +89,7 @@ def evaluate(request: Request) -> tuple[int, Results]:
     batch = min(settings.eval.batch, request.episodes)
     evaluator = Evaluator(game, against, _policy_of(request, checkpoint, game), mesh, batch, settings.eval.paired)
     results = evaluator(checkpoint.shared(mesh), request.episodes, settings.each_seed, games_seed=request.seed)
+    _warn_of_limits(game, results.values())
     return checkpoint.step, results
 
 
@@ -84,7 +97,9 @@ def round_robin(request: Request, played: Callable[[str, str], None] = lambda *_
     game, players, mesh = _field(request)
     _check_round_robin(game, players)
     batch = ACCELERATOR_BATCH if is_accelerator(mesh) else Evaluation.batch
-    return tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, batch, played)
+    outcome = tournament.round_robin(game, players, request.episodes, request.seed or 0, mesh, batch, played)
+    _warn_of_limits(game, (result for row in outcome["cross_play"].values() for result in row.values()))
+    return outcome
 
 
 def one_game(request: Request) -> Recording:
@@ -101,6 +116,11 @@ def one_game(request: Request) -> Recording:
     check_opponents([each for each in against.values() if isinstance(each, str)], game)
     seed, own = checkpoint.config.run.seed, Rival(_policy_of(request, checkpoint, game), checkpoint.shared(mesh))
     return recording.against_first(game, str(request.run), own, against, seed if request.seed is None else request.seed)
+
+
+def _warn_of_limits(game: Environment, results: Iterable[Result]) -> None:
+    for caveat in caveats(game, results):
+        print(caveat, file=sys.stderr)  # so that format=json prints only JSON
 
 
 def _policy_of(request: Request, checkpoint: Checkpoint, game: Environment) -> PolicyOf:

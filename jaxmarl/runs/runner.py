@@ -20,7 +20,7 @@ from jaxmarl.options import InputError
 from jaxmarl.runs import best, checkpoints, cluster, recording, records, trackers
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.display import Display, describe_solving
-from jaxmarl.runs.evaluation import Results, Rival
+from jaxmarl.runs.evaluation import Results, Rival, caveats
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, METRICS, TARGET, TIME_LIMIT
 from jaxmarl.runs.formats import FORMAT_VERSION
 from jaxmarl.runs.opening import open_folder, step_to_resume
@@ -48,6 +48,7 @@ class Run:
         self._progress, self._goal = Progress(plan.mesh.size, has_learned=False), plan.config.goal
         self._earlier_seconds, self._saved_step = 0.0, 0
         self.stopped_by = 0  # the number of a signal, once one has stopped the run
+        self._caveats: set[str] = set()  # that have been shown
         self._trackers: list[trackers.Tracker] = []
         census = plan.config.algorithm.census
         self._take_census = None if census is None else census(plan.config.env, plan.config.algo)
@@ -296,7 +297,16 @@ class Run:
         self._read_clock()
         figures: dict[int, dict[str, float]] = {seed: {} for seed in self.settings.each_seed}
         figures |= {seed: census.figures() for seed, census in self._censuses().items()}
-        self._write(self._progress.take_line(self._program.steps, figures, results, self._goal))
+        line = self._progress.take_line(self._program.steps, figures, results, self._goal)
+        self._write(line)
+        in_training = {
+            name.removeprefix("episode/"): value for name, value in line.items() if name.startswith("episode/")
+        }
+        config = self.plan.config
+        for caveat in caveats(config.game, [in_training]) + caveats(config.eval_game, results.values()):
+            if caveat not in self._caveats:
+                self._caveats.add(caveat)
+                self._display.note(caveat)
 
     def _write(self, line: dict[str, Any]) -> None:
         if self._leads:

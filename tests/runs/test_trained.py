@@ -1,6 +1,5 @@
 """Calling a loaded policy, and playing by its best action."""
 
-
 import jax
 import jax.numpy as jnp
 import numpy as np

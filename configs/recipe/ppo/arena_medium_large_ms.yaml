@@ -2,4 +2,5 @@
 steps: 5e5
 algo:
   entropy_coef: {linear: [0.3, 0.02]}
+  entropy_slots: 32
 eval: {every: 1e6, episodes: 128}
