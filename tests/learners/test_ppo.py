@@ -11,7 +11,7 @@ from jax.sharding import PartitionSpec
 
 from jaxmarl import InputError
 from jaxmarl.envs import Observation
-from jaxmarl.learners import ppo, rewards
+from jaxmarl.learners import centring, ppo
 from jaxmarl.runs import devices
 
 KEY = jax.random.key(0)
@@ -166,10 +166,10 @@ def test_without_shuffling_minibatches_come_in_order_and_without_epochs_none_com
 
 
 def test_rewards_are_normalised_by_moving_moments():
-    first = rewards.update(rewards.NONE_SEEN, jnp.array([1.0, 5, 99]), jnp.array([True, True, False]), 0.5, steps=0)
-    assert rewards.normalized(jnp.array([1.0, 7]), first).tolist() == pytest.approx([-1, 2])
-    assert rewards.update(first, jnp.array([7.0, 7]), True, 0.5, steps=1e9) == pytest.approx((5, 1))
-    assert rewards.normalized(jnp.ones(1), rewards.update(rewards.NONE_SEEN, jnp.ones(2), True, 0.5, 0)) == 0
+    first = centring.update(centring.NONE_SEEN, jnp.array([1.0, 5, 99]), jnp.array([True, True, False]), 0.5, steps=0)
+    assert centring.centred(jnp.array([1.0, 7]), first).tolist() == pytest.approx([-1, 2])
+    assert centring.update(first, jnp.array([7.0, 7]), True, 0.5, steps=1e9) == pytest.approx((5, 1))
+    assert centring.centred(jnp.ones(1), centring.update(centring.NONE_SEEN, jnp.ones(2), True, 0.5, 0)) == 0
 
 
 @pytest.mark.parametrize(("ratio", "advantage", "gain"), [(0.5, -1, -0.8), (0.5, 1, 0.5), (2, -1, -2), (2, 1, 1.2)])
