@@ -1,13 +1,15 @@
 """Which of a run's checkpoints has done best in an evaluation."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jaxmarl.runs.checkpoints import steps_in
 from jaxmarl.runs.config import Config
 
 BEST = "best"  # in place of a step
-FILE = "best.json"  # beside the checkpoints
+FILE = "best.json"  # in each checkpoint that was the best so far
 
 
 class Best(NamedTuple):
@@ -27,13 +29,12 @@ def contest(config: Config, metric: str) -> dict[str, Any]:
 
 
 def read(checkpoints: Path) -> Best | None:
-    """`None` if there has been no evaluation, or its checkpoint has gone."""
-    try:
-        noted = json.loads((checkpoints / FILE).read_bytes())
-        best = Best(int(noted["step"]), float(noted["value"]), noted["contest"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-    return best if (checkpoints / str(best.step)).is_dir() else None
+    """`None` if there has been no evaluation."""
+    for step in reversed(steps_in(checkpoints)):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            noted = json.loads((checkpoints / str(step) / FILE).read_bytes())
+            return Best(step, float(noted["value"]), noted["contest"])
+    return None
 
 
 def as_bytes(best: Best) -> bytes:

@@ -257,7 +257,7 @@ class Run:
             return
         self._save()
         if self._leads:
-            self.folder.replace(f"checkpoints/{best.FILE}", best.as_bytes(now))
+            self.folder.replace(f"checkpoints/{now.step}/{best.FILE}", best.as_bytes(now))
         self._prune()
 
     def _evaluate(self, at_most: int, final: bool = False) -> Results:

@@ -1,4 +1,4 @@
-"""Keeping the schedules that spanned a stored run spanning it, when it is given another number of steps."""
+"""Keeping the schedules that spanned a stored run spanning it, when it is given more steps."""
 
 import contextlib
 from collections.abc import Mapping
@@ -18,14 +18,15 @@ def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[
     if "steps" not in saved or "steps" not in given:
         return dict(saved), []
     old, new = (build(RunSettings, {"steps": each["steps"]}).steps for each in (saved, given))
+    if new <= old:  # the run stops part of the way through them, and can still be continued to their end
+        return dict(saved), []
     notes = []
 
     def visit(value: Any, typed: Any, key: str) -> Any:
         if is_schedule(value):
             moved = _ending_at(value, old, new)
             if moved != value and typed is None:
-                change = "stretched" if new > old else "shortened"
-                notes.append(f"The schedule of {key} spanned the run's {old:,} steps, and is {change} to {new:,}.")
+                notes.append(f"The schedule of {key} spanned the run's {old:,} steps, and is stretched to {new:,}.")
             return moved
         if isinstance(value, Mapping):
             typed = typed if isinstance(typed, Mapping) else {}
@@ -43,7 +44,6 @@ def _ending_at(schedule: Mapping[str, Any], old: int, new: int) -> Mapping[str, 
         if scalars.whole(schedule.get("steps", 0)) == old:
             return {**schedule, "steps": new}
         match schedule.get("linear"):
-            case [*earlier, [before, _] as previous, [end, last]]:
-                if scalars.whole(end) == old and scalars.whole(before) < new:
-                    return {**schedule, "linear": [*earlier, previous, [new, last]]}
+            case [*earlier, [end, last]] if scalars.whole(end) == old:
+                return {**schedule, "linear": [*earlier, [new, last]]}
     return schedule

@@ -47,7 +47,7 @@ class Aim(Environment):
         return Observation(jnp.full((3, 1), state * self.clock), None, None, jnp.ones(3, bool))
 
     def step(self, state, action, key):
-        reward = -((action[:, 0] - jnp.array(self.marks)) ** 2)
+        reward = jnp.where(state < 3, -((action[:, 0] - jnp.array(self.marks)) ** 2), 0)
         return state + 1, TimeStep(self.observe(state + 1), reward, jnp.array(False), state >= 2, {})
 
 
@@ -157,7 +157,7 @@ def test_ppo_gives_unlike_teams_networks_of_their_own(name, separates):
     [
         ("algo=qmix env=tennis", "algo=maddpg env=tennis"),
         ("algo=vdn env=mpe_spread env.continuous_actions=true", "algo=maddpg env=mpe_spread"),
-        ("algo=iql env=mpe_tag env.opponent=self", "algo=mappo env=mpe_tag"),
+        ("algo=iql env=arena_tiny env.opponent=self", "algo=mappo env=arena_tiny"),
         ("algo=alice_bob env=arena", "algo=reinforce env=arena"),
         ("algo=ddpg env=arena", "algo=ppo env=arena"),
         (

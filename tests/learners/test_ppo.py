@@ -165,7 +165,7 @@ def test_without_shuffling_minibatches_come_in_order_and_without_epochs_none_com
     np.testing.assert_array_equal(updated(replace(config, epochs=0)), ravel_pytree(PARAMS)[0])
 
 
-def test_rewards_are_normalised_by_moving_moments():
+def test_rewards_are_centred_by_moving_moments():
     first = centring.update(centring.NONE_SEEN, jnp.array([1.0, 5, 99]), jnp.array([True, True, False]), 0.5, steps=0)
     assert centring.centred(jnp.array([1.0, 7]), first).tolist() == pytest.approx([-1, 2])
     assert centring.update(first, jnp.array([7.0, 7]), True, 0.5, steps=1e9) == pytest.approx((5, 1))

@@ -168,15 +168,15 @@ def test_the_random_baseline_plays_whole_uniform_episodes():
 def test_the_surroundings_are_centred_on_the_player():
     spec, cells = jaxmarl.make("lightkey", width=4, height=3).spec, np.zeros((4, 3, 8), np.float32)
     cells[3, 1, 0] = cells[2, 2, 1] = cells[1, 1, 2] = 1  # the player, a block beside it, and water out of sight
-    inputs = Model(spec, reinforce.Config(radius=1)).inputs(cells.ravel())
+    inputs = Model(spec, reinforce.Config(radius=1)).inputs({}, cells.ravel())
     assert np.array_equal(inputs[:96], cells.ravel())
     assert np.argwhere(inputs[96:].reshape(3, 3, 8)).tolist() == [[0, 2, 1], [1, 1, 0]]
 
 
 def test_observations_are_scaled_unless_asked_not_to_be():
     spec, seen = jaxmarl.make("mountain_car").spec, jnp.ones(2)
-    assert Model(spec, reinforce.Config()).scaled(seen).tolist() == [2, 50]
-    assert Model(spec, reinforce.Config(scale_observations=False)).scaled(seen).tolist() == [1, 1]
+    assert Model(spec, reinforce.Config()).scaled({}, seen).tolist() == [2, 50]
+    assert Model(spec, reinforce.Config(scale_observations=False)).scaled({}, seen).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -156,7 +156,6 @@ def test_the_dead_do_not_count_in_the_advantages_statistics():
 @pytest.mark.parametrize(
     ("learner", "env", "settings", "message"),
     [
-        (qmix, Drip(team_of=(0, 1)), {"mixer": "vdn"}, "VDN trains one team"),
         (qmix, "arena", {}, "so use algo=mappo on this environment"),
         (qmix, "scout", {"last_action": False}, "algo.last_action is for agents who see a flat vector"),
         (qmix, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),

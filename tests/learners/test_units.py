@@ -88,3 +88,9 @@ def test_each_general_recipe_normalises(algo):
     config = compose({"algo": algo, "env": "probes:Probe"}).algo
     assert config.normalize_observations
     assert getattr(config, "normalize_rewards", None) or config.normalize_returns == "batch"
+
+
+def test_a_recipe_leaves_the_scale_to_whoever_sets_it_by_hand():
+    config = compose({"algo": {"name": "maddpg", "reward_scale": 1e-3}, "env": "probes:Probe"})
+    assert (config.algo.normalize_rewards, config.algo.normalize_observations) == (False, True)
+    assert "algo.normalize_rewards=true" in config.notes[0]

@@ -83,7 +83,7 @@ def test_a_signal_to_one_process_stops_both(long_part):
     wait_until(lambda: max(saved_steps("a"), default=0) >= 640, pair[0])
     pair[1].terminate()
     for process in pair:
-        finish(process)
+        finish(process, status=143)
     assert (summary("a")["status"], [summary("a")["steps"]]) == ("interrupted", saved_steps("a"))
 
 

@@ -206,7 +206,7 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
         ("algo=vdn env=smax_3m algo.mixer_width=8", "are for QMIX's mixer"),
         ("algo=qmix env=smax_3m algo.priority_beta=0.5", "add algo.prioritised=true"),
         ("algo=qmix env=smax_3m algo.n_steps=3", "add algo.td_lambda=0"),
-        ("algo=qmix env=smax_3m env.opponent=self", "QMIX trains one team"),
+        ("algo=qmix env=arena_tiny env.opponent=self", "Over entities QMIX trains one team"),
         ("algo=qmix env=smax_3m algo.buffer_size=1e10", "GB. Lower algo.buffer_size"),
         ("env=smax_3m eval.opponents=self", "has played only one side"),
         ("env=smax_3m stop.target=75", "a share from 0 to 1"),

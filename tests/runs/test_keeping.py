@@ -3,17 +3,23 @@
 import json
 import logging
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
+import toys
 from helpers import DATA, metrics, saved_steps, summary
 
 import jaxmarl
 from jaxmarl import InputError, evaluate
 from jaxmarl.runs import checkpoints
+from jaxmarl.runs.algorithms import ALGORITHMS
+from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.composing import compose
 from jaxmarl.runs.continuing import continued
+from jaxmarl.runs.display import Display
 from jaxmarl.runs.folder import RunFolder
+from jaxmarl.runs.signals import Stopped
 
 
 def test_the_best_checkpoint_outlasts_a_collapse(toy, capsys):
@@ -55,11 +61,13 @@ def test_only_the_schedules_that_spanned_a_run_follow_its_steps(again):
     }
     config = compose({"algo": {"name": "ppo", **schedules}, "env": "cartpole", "steps": 1000})
     RunFolder("a").claim(config.as_data())
-    for steps in (800, 3000):
+    for steps, end in ((800, 1000), (3000, 3000)):
         config = again({"steps": steps})
         ends = {name: [step for step, _ in getattr(config.algo, name).points] for name in schedules}
-        assert ends == {"lr": [0, 10, steps], "gamma": [0, steps], "entropy_coef": [0, 500], "accumulate": [0, 1000]}
-        assert [note.split()[3] for note in config.notes if "spanned" in note] == ["algo.lr", "algo.gamma"]
+        assert ends == {"lr": [0, 10, end], "gamma": [0, end], "entropy_coef": [0, 500], "accumulate": [0, 1000]}
+        assert [note.split()[3] for note in config.notes if "spanned" in note] == ["algo.lr", "algo.gamma"] * (
+            end > 1000
+        )
 
 
 def test_a_run_opens_with_windows_line_endings_unless_its_arrays_got_them():
@@ -94,3 +102,31 @@ def test_stored_settings_keep_their_meaning():
     assert json.loads((DATA / "format_1/league/summary.json").read_text())["format_version"] == 1
     changed = compose({"config": str(DATA / "format_1/ppo/config.yaml"), "algo": {"normalize_rewards": True}}).algo
     assert (changed.center_rewards, changed.normalize_rewards) == (False, True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
+def test_a_signal_saves_the_run_and_is_not_taken_for_its_end(toy, monkeypatch, number):
+    monkeypatch.setattr(Display, "trained", lambda *_: signal.raise_signal(number))
+    usual = signal.signal(number, lambda *_: None)  # in case the tests were started to ignore it
+    try:
+        with pytest.raises(Stopped) as stopped:
+            toy("run_dir=a")
+    finally:
+        signal.signal(number, usual)
+    assert (stopped.value.number, summary("a")["status"], saved_steps("a")) == (number, "interrupted", [32])
+
+
+def test_a_run_stops_unsaved_when_its_learners_assumption_fails(toy, monkeypatch):
+    def make(*arguments):
+        return toys.make(*arguments)._replace(faults={"lr": "It learns."})
+
+    monkeypatch.setitem(ALGORITHMS, "toy", ALGORITHMS["toy"]._replace(make=make))
+    with pytest.raises(RunError, match=r"stopped at step 32\. Nothing was saved\. It learns\."):
+        toy("run_dir=a")
+
+
+def test_training_and_evaluation_each_report_a_games_caveat_once(toy, monkeypatch, capsys):
+    monkeypatch.setattr(toys.Higher, "caveats", lambda self, figures: ["A list was full."] * ("score" in figures))
+    toy("run_dir=a")
+    evaluate.main(["run=a", "episodes=16", "opponent=[random,self]", "format=json"])
+    assert [text.count("A list was full.") for text in capsys.readouterr()] == [1, 1]

@@ -41,10 +41,10 @@ def test_an_extended_run_equals_a_longer_one(toy):
     assert_same_run("whole", "parts")
 
 
-def test_a_schedule_that_spanned_the_run_keeps_its_length(toy):
+def test_a_schedule_that_spanned_the_run_is_stretched(toy):
     toy("run_dir=a", "algo.lr={linear:[2,1]}", "steps=64", "log.every=1", "eval.episodes=0")
     toy("resume=a", "steps=128")
-    assert [line["lr"] for line in metrics("a")] == [2, 1.5, 1, 1]
+    assert [line["lr"] for line in metrics("a")] == [2, 1.5, 1.5, 1.25]
 
 
 def test_intervals_do_not_change_what_is_learned(toy):
@@ -80,8 +80,8 @@ def test_a_resume_that_would_be_another_experiment_is_refused(toy, change, messa
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_and_exits_cleanly(toy, number):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
+def test_a_signal_saves_and_exits_with_its_number(toy, number):
     settings = ["checkpoint.every=1e9", "eval.every=1e9", "log.every=1000"]
     process = start([*TRAIN_TOY, TOY, "run_dir=a", "steps=1e9", *settings])
     wait_until(Path("a/metrics.jsonl").exists, process)
@@ -89,7 +89,7 @@ def test_a_signal_saves_and_exits_cleanly(toy, number):
         with pytest.raises(InputError, match=r"Another process is training|already in use"):
             toy(*second)
     process.send_signal(number)
-    output, _ = finish(process)
+    output, _ = finish(process, status=128 + number)
     assert "resume=a" in output
     assert summary("a")["status"] == "interrupted"
     assert saved_steps("a") == [summary("a")["steps"]]
@@ -152,8 +152,8 @@ def test_without_a_whole_checkpoint_nothing_is_touched(toy):
 def test_a_checkpoint_from_a_later_version_is_not_taken_for_damage(toy):
     toy("run_dir=a", "steps=256", "eval.episodes=0")
     path = Path("a/checkpoints/256/manifest.json")
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 3}))
-    with pytest.raises(InputError, match=r"has format 3.*Upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 4}))
+    with pytest.raises(InputError, match=r"has format 4.*Upgrade"):
         toy("resume=a", "steps=512")
 
 
@@ -217,5 +217,5 @@ def test_ctrl_c_still_saves_when_it_also_ended_the_reader_of_the_output():
     logged = Path("a/metrics.jsonl").stat().st_size
     wait_until(lambda: Path("a/metrics.jsonl").stat().st_size > 3 * logged, process)
     process.send_signal(signal.SIGINT)
-    assert process.wait(timeout=100) == 0
+    assert process.wait(timeout=100) == 130
     assert saved_steps("a") == [summary("a")["steps"]]

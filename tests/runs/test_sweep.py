@@ -67,7 +67,7 @@ def test_an_interrupted_sweep_resumes():
     process = start([*TRAIN, "-m", *settings, "seed=0,1", "steps=1e9", "run_dir=s"])
     wait_until(Path("s/0_seed-0/metrics.jsonl").exists, process)
     process.send_signal(signal.SIGTERM)
-    assert "resume=s" in finish(process)[0]
+    assert "resume=s" in finish(process, status=143)[0]
     steps = summary("s/0_seed-0")["steps"] + 64
     run([*TRAIN, "resume=s", f"steps={steps}"])
     for name in json.loads(Path("s/sweep.json").read_text())["runs"]:

@@ -1,7 +1,7 @@
 """MADDPG tied to an environment: a rollout into the replay buffer, then updates from it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -65,7 +65,8 @@ class _MADDPG:
 
     @cached_property
     def networks(self) -> Networks:
-        return Networks(self.env.spec, self.config, self.axis_name)
+        scale_inputs = self.config.scale_inputs and not self.config.normalize_observations
+        return Networks(self.env.spec, replace(self.config, scale_inputs=scale_inputs), self.axis_name)
 
     @property
     def steps_per_iteration(self) -> int:

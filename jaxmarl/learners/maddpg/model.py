@@ -119,7 +119,7 @@ class Networks:
         shape = self.spec.observation.agents.shape
         chex.assert_shape(obs.agents, (None, *shape), custom_message="These networks were made for other observations.")
         seen = jnp.where(obs.active[..., None], jnp.float32(obs.agents), 0)
-        return scaled(seen, self.spec) if self.config.scale_inputs and not self.config.normalize_observations else seen
+        return scaled(seen, self.spec) if self.config.scale_inputs else seen
 
     def _by_player(self, results: Sequence[Array]) -> Array:
         """Each group's [learners, rows, K] to [B, P, K]."""
