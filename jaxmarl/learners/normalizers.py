@@ -11,17 +11,17 @@ from jax.typing import ArrayLike
 from jaxmarl.arrays import largest_over_devices, total_over_devices
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.metrics import Mean
-from jaxmarl.networks.moments import standardize
+from jaxmarl.networks import moments
+from jaxmarl.networks.moments import Moments, standardize
 
-ROUNDING = 1e-6  # of a feature's mean: a smaller range is float32's own
+ROUNDING = 1e-6  # of a feature's mean: a smaller spread is float32's own
 
 
 class Extent(NamedTuple):
     """Of the rows so far. Before the first, all is 0."""
 
-    rows: Array  # float []: how many
-    mean: Array  # [features]
-    low: Array
+    moments: Moments
+    low: Array  # [features]
     high: Array
 
 
@@ -61,7 +61,7 @@ def with_observations(
     def of_kind(own: Extent, kind: Array) -> Extent:
         return _widened(own, obs.agents, obs.active & (_kinds(spec) == kind), axis_name)
 
-    agents = jax.vmap(of_kind)(statistics.agents, jnp.arange(len(statistics.agents.rows)))
+    agents = jax.vmap(of_kind)(statistics.agents, jnp.arange(len(statistics.agents.low)))
     if statistics.world is None:
         return Statistics(agents, None)
     every = jnp.ones(obs.world.shape[:-1], bool)
@@ -103,32 +103,29 @@ def _kinds(spec: Spec) -> np.ndarray:
 
 
 def _empty(features: int) -> Extent:
-    return Extent(jnp.float32(0), *jnp.zeros((3, features), jnp.float32))
+    return Extent(moments.empty(features), *jnp.zeros((2, features), jnp.float32))
 
 
 def _widened(seen: Extent, rows: Array, present: Array, axis_name: str | None) -> Extent:
     """With the `rows`, [..., features], that are `present`, bool [...], on every device."""
     rows = jnp.float32(rows).reshape(-1, rows.shape[-1])
-    present = present.reshape(-1, 1)
-    sums = present.sum(dtype=jnp.float32), jnp.where(present, rows - seen.mean, 0).sum(0)
-    added, drift = total_over_devices(sums, axis_name)
-    count = seen.rows + added
+    merged = moments.update(seen.moments, rows, present, axis_name)
 
     def highest(values: Array, before: Array) -> Array:
-        now = largest_over_devices(jnp.where(present, values, -jnp.inf).max(0), axis_name)
-        return jnp.where(count > 0, jnp.maximum(now, jnp.where(seen.rows > 0, before, -jnp.inf)), 0)
+        now = largest_over_devices(jnp.where(present.reshape(-1, 1), values, -jnp.inf).max(0), axis_name)
+        return jnp.where(merged.rows > 0, jnp.maximum(now, jnp.where(seen.moments.rows > 0, before, -jnp.inf)), 0)
 
-    mean = seen.mean + drift / jnp.maximum(count, 1)
-    return Extent(count, mean, -highest(-rows, -seen.low), highest(rows, seen.high))
+    return Extent(merged, -highest(-rows, -seen.low), highest(rows, seen.high))
 
 
 def _scaling(seen: Extent) -> tuple[Array, Array]:
-    """The centre, and the factor that makes the range 2 wide.
+    """The centre, and one over the geometric mean of the deviation and half the range.
 
-    Dividing by the deviation would blow up a feature that seldom moves. One that never has reads as 0, since nothing
-    shows what a change in it would amount to.
+    The deviation alone blows up a feature that seldom moves, and the range alone flattens one that has strayed once.
+    A feature that has never moved reads as 0, since nothing shows what a change in it would amount to.
     """
-    seen = jax.lax.stop_gradient(seen)
-    reach = (seen.high - seen.low) / 2
-    varies = reach > ROUNDING * jnp.abs(seen.mean)
-    return seen.mean, varies / jnp.where(varies, reach, 1)
+    (count, mean, squares), low, high = jax.lax.stop_gradient(seen)
+    deviation = jnp.sqrt(squares / jnp.maximum(count, 1))
+    spread = jnp.sqrt(deviation * (high - low) / 2)
+    varies = spread > ROUNDING * jnp.abs(mean)
+    return mean, varies / jnp.where(varies, spread, 1)

@@ -55,7 +55,7 @@ class Config(ControlSizes):
     reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
     normalize_rewards: bool = False  # first divide them by the root mean square of all that were not 0
     scale_inputs: bool = True  # by the environment's `feature_scales`, if it has them
-    normalize_observations: bool = False  # in place of that, centre each feature, and scale it by its range so far
+    normalize_observations: bool = False  # in place of that, centre each feature, and scale it by its spread so far
     tau: Annotated[Share, Field(gt=0)] = 0.01  # how far the targets move in each update
     double: bool = False  # the online actors choose the next actions
     # Where the other agents' actions come from in an actor's loss.

@@ -36,7 +36,7 @@ class Config(OptimizerConfig, AgentSizes):
     normalize_rewards: bool = False  # first divide them by the root mean square of all that were not 0
     center_rewards: bool = False  # standardise them by a moving mean and deviation, which can change the best policy
     reward_decay: Share = 0.97  # of that mean and deviation, for each iteration
-    normalize_observations: bool = False  # centre each feature of a flat observation, and scale it by its range so far
+    normalize_observations: bool = False  # centre each feature of a flat observation, and scale it by its spread so far
     normalize_advantages: bool = True  # standardise them in each rollout
     split_advantage: bool = False  # share a player's advantage out among its units that have a choice
     clip: Positive = 0.2  # how far the probability ratio, or the value, may move

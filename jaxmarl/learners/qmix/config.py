@@ -43,7 +43,7 @@ class Config(OptimizerConfig, AgentSizes):
     reward_scale: Positive = 1.0  # multiplies the rewards that it learns from
     normalize_rewards: bool = False  # first divide them by the root mean square of all that were not 0
     common_reward: bool = False  # each player learns from the mean of its team's rewards, in place of its own
-    normalize_observations: bool = False  # centre each feature of a flat observation, and scale it by its range so far
+    normalize_observations: bool = False  # centre each feature of a flat observation, and scale it by its spread so far
     double_q: bool = True  # the online network picks the next actions, and the target values them
     n_steps: Annotated[Count, Field(le=100)] = 1  # of real rewards in each target
     td_lambda: Share = 0.0  # or a mix of all lengths, with this decay

@@ -26,7 +26,7 @@ class Basics(OptimizerConfig, Sizes):
     value_coef: NonNegative = 0.1  # the weight of the critic's error in the loss
     entropy_coef: Scheduled = 0.0  # the weight of the policy's entropy in the loss
     scale_observations: bool = True  # by the environment's `feature_scales`
-    normalize_observations: bool = False  # in place of that, centre each feature, and scale it by its range so far
+    normalize_observations: bool = False  # in place of that, centre each feature, and scale it by its spread so far
     radius: Annotated[Natural, Field(le=31)] = 0  # on a grid, the network also reads the cells this near to the player
 
     optimizers: Annotated[Count, Field(le=2)] = 1  # with two, the value's term has its own

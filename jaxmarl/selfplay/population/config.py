@@ -82,7 +82,7 @@ class Config(OptimizerConfig):
     train_every: Interval = 10  # games of its own between an agent's updates
     rounds: Annotated[Count, Field(le=10_000)] | None = None  # in an iteration; `None` is 16 an agent, up to 1,000
     hidden: Annotated[Width, Field(le=256)] = 10  # the width of each agent's hidden layer
-    normalize_observations: bool = False  # centre each feature, and scale it by its range over the starts
+    normalize_observations: bool = False  # centre each feature, and scale it by its spread over the starts
     log_games: bool = False  # append every game to games.jsonl
 
     lr: Scheduled = 0.01

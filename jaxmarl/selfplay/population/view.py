@@ -16,7 +16,7 @@ View = Callable[[Array], Array]  # of features, [..., P, features]
 
 
 def of(env: Environment, config: Config) -> View:
-    """A game of one move shows only its starts, whatever is played. So their range is measured once."""
+    """A game of one move shows only its starts, whatever is played. So their spread is measured once."""
     if not config.normalize_observations:
         return jnp.float32
 
