@@ -1,5 +1,4 @@
 """A game of your own, for `train`:
-
 python -m jaxmarl.train algo=ppo env=examples.own_environment:Meet env.cells=9 size=small steps=2e5
 """
 
@@ -37,15 +36,13 @@ class Meet(Environment):
         return Observation(seen, world=own[None], mask=jnp.ones((2, 3), bool), active=jnp.ones(2, bool))
 
     def step(self, state, action, key):
-        # A game that has ended stays as it is, and pays nothing more.
         goes_on = (state["places"][0] != state["places"][1]) & (state["time"] < self.max_steps)
         places = jnp.clip(state["places"] + goes_on * (action - 1), 0, self.cells - 1)
         state = {"places": places, "time": state["time"] + goes_on}
         met = places[0] == places[1]
-        reward = jnp.full(2, jnp.where(goes_on, -0.1, 0), jnp.float32)
+        reward = jnp.full(2, -0.1 * goes_on, jnp.float32)  # a game that has ended pays nothing more
         cut = ~met & (state["time"] >= self.max_steps)
-        info = {"meet_rate": jnp.full(2, met, jnp.float32)}
-        return state, TimeStep(self.observe(state), reward, met, cut, info)
+        return state, TimeStep(self.observe(state), reward, met, cut, {"meet_rate": jnp.full(2, met, jnp.float32)})
 
     def draw(self, state, commands=None):
         """Optional. Without it, a replay shows the observations as bars."""

@@ -152,7 +152,8 @@ def trained(config):
     return program.side_by_side, program.shared, [each["episode/return"] for each in metrics]
 
 
-@pytest.mark.parametrize("name", slow_except(SETTINGS, "ppo"))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SETTINGS)
 def test_seeds_side_by_side_learn_what_a_cpus_learn_in_turn(name):
     (in_turn, *expected), (side_by_side, *found) = on_both(partial(trained, compose(SETTINGS[name])))
     assert (in_turn, side_by_side) == (False, True)

@@ -105,7 +105,7 @@ def test_a_member_stays_on_stage_until_its_games_end():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["env=smax_3m", "algo.league=true", "env.opponent=script"], "give env.opponent=self"),
+        (["env=smax_3m", "algo.league=true", "env.opponent=script"], "other team, env.opponent=self"),
         (["env=rps", "algo.league={pool:0,size:4}"], "size is for the pool"),
         (["env=arena", "algo.league.scripts=destroyr"], "Did you mean 'algo.league.scripts.destroyer'"),
         (["env=arena", "algo.league={mirror:{step:[[0,1],[9,0]]},pool:0}"], "at step 9 no opponent has a weight"),

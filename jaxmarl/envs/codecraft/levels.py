@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import field, fields
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -64,7 +64,7 @@ class Level:
     drones: tuple[Drone, ...] = ()  # in place of the task's `starting_drone`
     margin: Natural = 50  # between a wall and a drone that is placed at random
     # For drones and for missiles, that play has shown to be enough here. By default there is room for all it can build.
-    slots: tuple[DroneSlots, MissileSlots] | None = None
+    slots: tuple[DroneSlots, MissileSlots] | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         for name in ("drones", "crystals"):
