@@ -37,13 +37,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jaxmarl.options import InputError
+from jaxmarl.runs import trust
 from jaxmarl.runs.arguments import GROUPS, TEXT_KEYS, parse
 from jaxmarl.runs.command_line import RunError, run_command, say
 from jaxmarl.runs.folder import COMPLETE, INTERRUPTED, REPLAY, SWEEP, TARGET, TIME_LIMIT, RunFolder
-from jaxmarl.runs.settings import Stopping
 from jaxmarl.runs.signals import Stopped
 
 if TYPE_CHECKING:
+    from jaxmarl.runs.config import Config
     from jaxmarl.runs.runner import Run
 
 __all__: list[str] = []
@@ -110,7 +111,7 @@ def _train(overrides: dict[str, Any]) -> None:
         _report(summary, run.folder.path)
         if summary["eval"] and plan.config.run.eval.replay:
             _leave_replay(run)
-        _suggest(summary["status"], run.folder.path, "idle" in plan.config.game.scripts, plan.config.run.stop)
+        _suggest(summary["status"], run.folder.path, plan.config)
     if run.stopped_by:
         cluster.wait_for_all()  # or the first to leave would be taken for dead
         raise Stopped(run.stopped_by)
@@ -143,14 +144,18 @@ def _report(summary: dict[str, Any], path: Path) -> None:
         say(describe_population(seed, population))
 
 
-def _suggest(status: str, path: Path, has_idle_opponent: bool, stop: Stopping) -> None:
+def _suggest(status: str, path: Path, config: "Config") -> None:
+    stop = config.run.stop
+    vouch = " trust=true" * bool(trust.unrecorded(config.as_data(), path))  # for a user with no home
+    resume = f"python -m jaxmarl.train {_argument('resume', path)}{vouch}"
     if status == TARGET:
         never = "stop.target=null" + " stop.solved=false" * stop.solved + " stop.episodes=null" * bool(stop.episodes)
-        say(f"To train on: python -m jaxmarl.train {_argument('resume', path)} {never}")
+        say(f"To train on: {resume} {never}")
     if status in (TIME_LIMIT, INTERRUPTED):
-        say(f"Next: python -m jaxmarl.train {_argument('resume', path)}")
+        say(f"Next: {resume}")
     else:
-        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}" + " opponent=idle" * has_idle_opponent)
+        opponent = " opponent=idle" * ("idle" in config.game.scripts)
+        say(f"Next: python -m jaxmarl.evaluate {_argument('run', path)}{vouch}{opponent}")
 
 
 def _sweep(arguments: Sequence[str], for_hydra: Sequence[str], resumed: RunFolder | None) -> None:

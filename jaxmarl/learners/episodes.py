@@ -11,7 +11,7 @@ from jaxmarl.arrays import merge_axes, select
 from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical, gaussian
-from jaxmarl.learners.interface import as_environment, as_inference, in_32_bits
+from jaxmarl.learners.interface import as_environment, as_inference, paying_float32
 from jaxmarl.learners.metrics import Mean, Metrics, with_running_totals
 from jaxmarl.learners.spaces import to_bounds
 
@@ -83,7 +83,7 @@ def play(
     With `may_stop` it has one more action, the last, which ends the episode and leaves the game as it is.
     """
     spec, obs, (roll_key, step_key) = env.spec, jax.vmap(env.observe)(state), jax.random.split(key)
-    count, step = len(obs.active), jax.jit(jax.vmap(in_32_bits(env.step)))
+    count, step = len(obs.active), jax.jit(jax.vmap(paying_float32(env.step)))
     rolls = jax.random.uniform(roll_key, (length, *obs.active.shape), jnp.float32)
 
     def decide(time: Array, state: Any, obs: Any, over: Array) -> tuple[Episodes, Any, Any, Array]:

@@ -16,7 +16,7 @@ as_environment = partial(jax.named_call, name="environment")
 as_inference = partial(jax.named_call, name="inference")
 
 
-def in_32_bits(step: Callable[..., tuple[Any, TimeStep]]) -> Callable[..., tuple[Any, TimeStep]]:
+def paying_float32(step: Callable[..., tuple[Any, TimeStep]]) -> Callable[..., tuple[Any, TimeStep]]:
     """A game's `step`, with its rewards and figures in float32. In JAX's 64-bit mode a user's may be wider."""
 
     def narrowed(*arguments: Any) -> tuple[Any, TimeStep]:

@@ -1,6 +1,12 @@
-"""Running normalisers, with which learning is the same whatever the units of a game's observations and rewards."""
+"""Running normalisers, with which learning is the same whatever the units of a game's observations and rewards.
 
-from typing import NamedTuple
+Each player has statistics of its own, since units may differ from one to the next. Players whom the network cannot
+tell apart must be treated alike, and so pool theirs: those are the ones with equal `labels`.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +16,13 @@ from jax.typing import ArrayLike
 
 from jaxmarl.arrays import largest_over_devices, total_over_devices
 from jaxmarl.envs.interface import Observation, Spec
-from jaxmarl.learners.metrics import Mean
 from jaxmarl.networks import moments
 from jaxmarl.networks.moments import Moments, standardize
 
 ROUNDING = 1e-6  # of a feature's mean: a smaller spread is float32's own
+
+T = TypeVar("T")
+Labels = Sequence[Hashable]  # one for each player
 
 
 class Extent(NamedTuple):
@@ -26,53 +34,48 @@ class Extent(NamedTuple):
 
 
 class Statistics(NamedTuple):
-    """Of flat observations. Players who see as many features are of one kind, since they may share a network."""
+    """Of flat observations."""
 
-    agents: Extent  # [kinds, ...]
+    agents: Extent  # [P, ...]
     world: Extent | None
 
 
 class RewardScale(NamedTuple):
     """Of all the rewards so far that were not 0. Leaving those out keeps a rare win from growing large."""
 
-    rewards: ArrayLike  # float []: how many
-    mean_square: ArrayLike
+    rewards: Array  # float [P]: how many
+    mean_square: Array  # [P]
 
 
-NO_REWARDS = RewardScale(np.float32(0), np.float32(0))
-
-
-def first_statistics(spec: Spec, wanted: bool, obs: Observation, axis_name: str | None) -> Statistics | None:
+def first_statistics(
+    spec: Spec, wanted: bool, obs: Observation, labels: Labels, axis_name: str | None
+) -> Statistics | None:
     """Those of `obs`, [..., P, features]. `None` unless they are `wanted`, or for a grid, whose cells are 0 or 1."""
     if not wanted or spec.grid:
         return None
-    agents = jax.vmap(lambda _: _empty(obs.agents.shape[-1]))(np.unique(_kinds(spec)))
+    agents = jax.vmap(lambda _: _empty(obs.agents.shape[-1]))(jnp.arange(spec.players))
     world = None if obs.world is None else _empty(obs.world.shape[-1])
-    return with_observations(Statistics(agents, world), obs, spec, axis_name)
+    return with_observations(Statistics(agents, world), obs, labels, axis_name)
 
 
 def with_observations(
-    statistics: Statistics | None, obs: Observation, spec: Spec, axis_name: str | None
+    statistics: Statistics | None, obs: Observation, labels: Labels, axis_name: str | None
 ) -> Statistics | None:
     """`statistics`, with what the active players saw on all devices merged in."""
     if statistics is None:
         return None
-
-    def of_kind(own: Extent, kind: Array) -> Extent:
-        return _widened(own, obs.agents, obs.active & (_kinds(spec) == kind), axis_name)
-
-    agents = jax.vmap(of_kind)(statistics.agents, jnp.arange(len(statistics.agents.low)))
+    rows = obs.agents.reshape(-1, *obs.agents.shape[-2:])
+    pooled = _pooled(rows, obs.active.reshape(rows.shape[:2]), labels)
+    agents = jax.vmap(partial(_widened, axis_name=axis_name), (0, 1, 1))(statistics.agents, *pooled)
     if statistics.world is None:
         return Statistics(agents, None)
-    every = jnp.ones(obs.world.shape[:-1], bool)
-    return Statistics(agents, _widened(statistics.world, obs.world, every, axis_name))
+    return Statistics(agents, _widened(statistics.world, obs.world, jnp.ones(obs.world.shape[:-1], bool), axis_name))
 
 
-def standard_agents(features: Array, statistics: Statistics, spec: Spec) -> Array:
-    """[..., P, features]. Given more or fewer players than in `spec`, their kinds repeat or are cut off."""
-    kinds = np.resize(_kinds(spec), features.shape[-2])
-    centre, factor = jax.vmap(_scaling)(statistics.agents)
-    return standardize(jnp.float32(features), centre[kinds], factor[kinds])
+def standard_agents(features: Array, statistics: Statistics) -> Array:
+    """[..., P, features]. Given more or fewer players than in training, their statistics repeat or are cut off."""
+    centre, factor = _for_players(jax.vmap(_scaling)(statistics.agents), features.shape[-2])
+    return standardize(jnp.float32(features), centre, factor)
 
 
 def standard_world(world: Array, statistics: Statistics | None) -> Array:
@@ -81,25 +84,38 @@ def standard_world(world: Array, statistics: Statistics | None) -> Array:
     return standardize(jnp.float32(world), *_scaling(statistics.world))
 
 
+def first_scale(wanted: bool, players: int) -> RewardScale | None:
+    return RewardScale(*jnp.zeros((2, players), jnp.float32)) if wanted else None
+
+
 def with_rewards(
-    scale: RewardScale | None, reward: Array, axis_name: str | None, counted: ArrayLike = True
+    scale: RewardScale | None, reward: Array, labels: Labels, axis_name: str | None, counted: ArrayLike = True
 ) -> RewardScale | None:
-    """`scale`, with the `counted` rewards of all devices merged in."""
+    """`scale`, with the `counted` rewards, [..., P], of all devices merged in."""
     if scale is None:
         return None
-    squares = total_over_devices(Mean.of(reward**2, (reward != 0) & counted), axis_name)
-    count = squares.weight + scale.rewards
-    change = (squares.total - squares.weight * scale.mean_square) / jnp.maximum(count, 1)
-    return RewardScale(count, change + scale.mean_square)
+    is_paid = (reward != 0) & counted
+    reward, is_paid = _pooled(reward.reshape(-1, len(labels)), is_paid.reshape(-1, len(labels)), labels)
+    sums = is_paid.sum((0, 2), jnp.float32), jnp.where(is_paid, reward**2, 0).sum((0, 2))
+    added, squares = total_over_devices(sums, axis_name)
+    count = scale.rewards + added
+    return RewardScale(count, scale.mean_square + (squares - added * scale.mean_square) / jnp.maximum(count, 1))
 
 
 def reward_unit(scale: RewardScale | None) -> Array | float:
-    """What rewards are divided by: their root mean square. A mean is never subtracted, as that changes what is best."""
-    return 1.0 if scale is None else jnp.where(jnp.greater(scale.mean_square, 0), jnp.sqrt(scale.mean_square), 1)
+    """What each player's rewards are divided by: their root mean square. Subtracting would change what is best."""
+    return 1.0 if scale is None else jnp.where(scale.mean_square > 0, jnp.sqrt(scale.mean_square), 1)
 
 
-def _kinds(spec: Spec) -> np.ndarray:
-    return np.unique(spec.observation_sizes, return_inverse=True)[1].astype(np.int32)
+def _pooled(values: Array, present: Array, labels: Labels) -> tuple[Array, Array]:
+    """From [rows, P, ...] to [rows, P, M, ...]: for each player, those of all who have its label."""
+    alike = np.array([[other == own for other in labels] for own in labels])
+    members = np.argsort(~alike, axis=1, kind="stable")[:, : alike.sum(1).max()]
+    return values[:, members], present[:, members] & np.take_along_axis(alike, members, axis=1)
+
+
+def _for_players(tree: T, count: int) -> T:
+    return jax.tree.map(lambda leaf: leaf[np.arange(count) % len(leaf)], tree)
 
 
 def _empty(features: int) -> Extent:

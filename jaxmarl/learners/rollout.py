@@ -11,7 +11,7 @@ from jax import Array, lax
 from jaxmarl.arrays import pack, select, unpack
 from jaxmarl.batching import largest_in_batch
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners.interface import as_environment, as_inference, in_32_bits
+from jaxmarl.learners.interface import as_environment, as_inference, paying_float32
 from jaxmarl.learners.metrics import Mean, Metrics
 
 _NEVER = jnp.iinfo(jnp.int32).max
@@ -77,7 +77,7 @@ def collect(
     def step(carry: tuple[Games, _Spares], inputs: tuple[Array, Array]) -> tuple[tuple[Games, _Spares], Any]:
         (games, spares), (keys, is_last) = carry, inputs
         memory, action, notes = as_inference(actor.act)(games.carry, games.obs, keys[0])
-        state, timestep = jax.vmap(in_32_bits(env.step))(games.state, action, keys[2:])
+        state, timestep = jax.vmap(paying_float32(env.step))(games.state, action, keys[2:])
         after = Games(state, timestep.obs, memory, games.age + 1, games.cut_at, games.earned + timestep.reward)
         metrics = _episode_metrics(after, timestep)
         timestep = timestep._replace(truncated=timestep.truncated | (after.age >= after.cut_at))

@@ -16,7 +16,7 @@ def scaled(features: Array, spec: Spec) -> Array:
 
 def own_view(obs: Observation, spec: Spec, statistics: Statistics | None = None) -> Array:
     """Each player's features, standardised by `statistics` or else scaled. An inactive player's are zeros."""
-    features = standard_agents(obs.agents, statistics, spec) if statistics else scaled(obs.agents, spec)
+    features = standard_agents(obs.agents, statistics) if statistics else scaled(obs.agents, spec)
     return jnp.where(obs.active[..., None], features, 0)
 
 

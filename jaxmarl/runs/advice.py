@@ -58,6 +58,8 @@ def for_unknown(error: UnknownSettingError, given: Mapping[str, Any], compose: C
         return InputError(f"{start} Did you mean '{row.ours}'?{note}{fix}")
     if rows:
         return InputError(f"{start} That is {rows[0].ours} here, which {algo} does not have. Leave it out.")
+    if group == "algo" and (owners := [each for each in ALGORITHMS if key in settings_of(each, None)]):
+        return InputError(f"{start} It is a setting of {', '.join(owners)}, and not of {algo}. Leave it out.")
     return error
 
 

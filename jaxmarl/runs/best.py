@@ -2,11 +2,11 @@
 
 import contextlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxmarl.runs.checkpoints import steps_in
-from jaxmarl.runs.config import Config
 
 BEST = "best"  # in place of a step
 FILE = "best.json"  # in each checkpoint that was the best so far
@@ -18,14 +18,21 @@ class Best(NamedTuple):
     contest: dict[str, Any]  # what was measured. Values compare only where this is the same
 
 
-def contest(config: Config, metric: str) -> dict[str, Any]:
-    settings = config.as_data()["eval"]
+def contest(evaluation: Mapping[str, Any], metric: str) -> dict[str, Any]:
+    """From a run's stored settings under `eval`."""
+    opponent = evaluation["opponents"][0]
     return {
         "metric": metric,
-        "opponent": config.eval_opponents[0],
-        "env": settings["env"],
-        "greedy": settings["greedy"],
+        "opponent": opponent,
+        "env": evaluation.get("env"),
+        "greedy": bool(evaluation.get("greedy")),
     }
+
+
+def of_summary(summary: Mapping[str, Any], evaluation: Mapping[str, Any], metric: str) -> Best | None:
+    """A finished run's last checkpoint, if it was evaluated."""
+    value = summary["eval"].get(evaluation["opponents"][0], {}).get(metric)
+    return None if value is None else Best(summary["steps"], value, contest(evaluation, metric))
 
 
 def read(checkpoints: Path) -> Best | None:

@@ -18,7 +18,7 @@ from jaxmarl.runs.algorithms import ALGORITHMS, family_of, handed_over
 from jaxmarl.runs.config import COMMAND_ONLY, PRESET, SECTIONS, Config, algorithm_name, check, name_in
 from jaxmarl.runs.evaluation import SHIPPED
 from jaxmarl.runs.fitting import Hardware
-from jaxmarl.runs.folder import is_config_of_a_run
+from jaxmarl.runs.folder import run_that_holds
 from jaxmarl.runs.formats import upgraded
 from jaxmarl.runs.settings import RunSettings, Size
 from jaxmarl.runs.stretching import stretched
@@ -180,8 +180,8 @@ def _asked_with_notes(overrides: Mapping[str, Any]) -> tuple[dict[str, Any], lis
     notes: list[str] = []
     if "format_version" in written:
         written, notes = stretched(_moved(written, typed), typed)
-    if is_config_of_a_run(path):
-        trust.check(written, path.parent, trusted)
+    if run := run_that_holds(path, written):
+        trust.check(written, run, trusted)
     return merge(written, typed), notes
 
 

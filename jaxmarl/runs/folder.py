@@ -31,8 +31,11 @@ def fresh_paths(name: str) -> Iterator[Path]:
     return (Path("runs", f"{name}-{copy}" if copy else name) for copy in itertools.count())
 
 
-def is_config_of_a_run(path: Path) -> bool:
-    return path.name == CONFIG and any(path.with_name(name).exists() for name in (METRICS, SUMMARY, "checkpoints"))
+def run_that_holds(path: Path, settings: Mapping[str, Any]) -> Path | None:
+    """The folder, if the file at `path` came with a run, and is not one that the user wrote."""
+    path = path.resolve()
+    is_stored = path.name == CONFIG and "format_version" in settings
+    return path.parent if is_stored or (path.parent / METRICS).exists() or (path.parent / SUMMARY).exists() else None
 
 
 def read_metrics(path: Path) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jaxmarl.options import InputError
-from jaxmarl.runs import checkpoints, cluster
+from jaxmarl.runs import checkpoints, cluster, trust
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.folder import RunFolder, fresh_paths
 
@@ -18,6 +18,7 @@ def open_folder(config: Config, resume: bool) -> RunFolder:
         return folder
     if resume:
         folder.lock()
+        trust.record(config.as_data(), folder.path)  # also if it turns out to be complete
     elif not folder.claim(config.as_data()):
         raise InputError(
             f"{folder.path} is already in use. Choose a new or empty run_dir, or continue the run there with resume=."

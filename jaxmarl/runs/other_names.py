@@ -102,6 +102,7 @@ ROWS = (
         "algo.target_every",
         "target_update_interval target_network_frequency update_period hard_target_update_frequency",
         "It counts gradient updates, so divide a number of steps by the steps for each update",
+        keeps_value=False,
     ),
     Row("algo.tau", "polyak_tau"),
     Row("algo.mixer_width", "mixing_embed_dim mixer_embedding_dim"),

@@ -9,7 +9,7 @@ from jax import Array, lax
 
 from jaxmarl.arrays import select
 from jaxmarl.envs import TimeStep
-from jaxmarl.learners.interface import as_environment, in_32_bits
+from jaxmarl.learners.interface import as_environment, paying_float32
 from jaxmarl.packing import chunk_size, fold_chunks, put_rows, rows_at
 from jaxmarl.platforms import for_accelerator
 
@@ -27,7 +27,7 @@ def play_out(step: Callable[[T, Array, Array], tuple[T, TimeStep]], games: T, ke
     count = len(jax.tree.leaves(games)[0])
     # A step of an accelerator takes about as long for any number of games, so it plays them as one group.
     size = count if for_accelerator() else min(count, max(chunk_size(count, 4), SMALLEST_GROUP))
-    step = jax.jit(in_32_bits(step))  # so that it is traced once
+    step = jax.jit(paying_float32(step))  # so that it is traced once
     last = jax.eval_shape(lambda rows: step(rows_at(games, rows), rows < 0, key), jnp.arange(size))[1]
 
     def advance(carry: Any) -> Any:

@@ -123,6 +123,12 @@ class Run:
         if summary.get("status") in (COMPLETE, TARGET) and summary.get("steps") == self._saved_step:
             self.folder.write_summary(summary, f"checkpoints/{self._saved_step}")
             checkpoints.pin(self.folder.checkpoints / str(self._saved_step))
+            if not best.read(self.folder.checkpoints):  # as in a run of an earlier format
+                self._mark(best.of_summary(summary, self.folder.read_config()["eval"], self.plan.stop_metric))
+
+    def _mark(self, found: best.Best | None) -> None:
+        if found:
+            self.folder.replace(f"checkpoints/{found.step}/{best.FILE}", best.as_bytes(found))
 
     def _compile(self, in_turns: bool = False) -> Program:
         plan = self.plan
@@ -247,7 +253,9 @@ class Run:
 
     def _keep_if_best(self, value: float) -> None:
         """Of equals the later is better, if it has been saved anyway."""
-        now = best.Best(self._program.steps, value, best.contest(self.plan.config, self.plan.stop_metric))
+        now = best.Best(
+            self._program.steps, value, best.contest(self.plan.config.as_data()["eval"], self.plan.stop_metric)
+        )
         so_far = best.read(self.folder.checkpoints) if self._leads else None
         if so_far and so_far.contest != now.contest:  # a resume changed the evaluation
             checkpoints.pin(self.folder.checkpoints / str(so_far.step))
@@ -257,7 +265,7 @@ class Run:
             return
         self._save()
         if self._leads:
-            self.folder.replace(f"checkpoints/{now.step}/{best.FILE}", best.as_bytes(now))
+            self._mark(now)
         self._prune()
 
     def _evaluate(self, at_most: int, final: bool = False) -> Results:

@@ -13,7 +13,8 @@ from jaxmarl.runs.settings import RunSettings
 def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The `saved` settings for the steps that are `given`, and a note for each schedule that this changes.
 
-    Only a schedule's last point moves, so a warm-up before it stays as it was.
+    Only a schedule's last point moves, so a warm-up before it stays as it was. A learning rate that would fall to 0
+    before the new end is stretched too, wherever it ended.
     """
     if "steps" not in saved or "steps" not in given:
         return dict(saved), []
@@ -24,9 +25,9 @@ def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[
 
     def visit(value: Any, typed: Any, key: str) -> Any:
         if is_schedule(value):
-            moved = _ending_at(value, old, new)
+            moved = _ending_at(value, old, new, is_rate=key.startswith("algo.lr"))
             if moved != value and typed is None:
-                notes.append(f"The schedule of {key} spanned the run's {old:,} steps, and is stretched to {new:,}.")
+                notes.append(f"The schedule of {key} is stretched, to end with the run at step {new:,}.")
             return moved
         if isinstance(value, Mapping):
             typed = typed if isinstance(typed, Mapping) else {}
@@ -38,12 +39,17 @@ def stretched(saved: Mapping[str, Any], given: Mapping[str, Any]) -> tuple[dict[
     return visit(saved, given, ""), notes
 
 
-def _ending_at(schedule: Mapping[str, Any], old: int, new: int) -> Mapping[str, Any]:
+def _ending_at(schedule: Mapping[str, Any], old: int, new: int, is_rate: bool) -> Mapping[str, Any]:
     """One that makes no sense is left for its field to refuse."""
+
+    def moves(end: Any, last: Any) -> bool:
+        stops_learning = is_rate and scalars.number(last) == 0 and scalars.whole(end) < new
+        return scalars.whole(end) == old or stops_learning
+
     with contextlib.suppress(ValueError, TypeError):
-        if scalars.whole(schedule.get("steps", 0)) == old:
-            return {**schedule, "steps": new}
-        match schedule.get("linear"):
-            case [*earlier, [end, last]] if scalars.whole(end) == old:
-                return {**schedule, "linear": [*earlier, [new, last]]}
+        match schedule.get("linear") or schedule.get("cosine"):
+            case [*earlier, [end, last]] if earlier and moves(end, last):
+                return {kind: [*earlier, [new, last]] for kind in schedule}
+            case [_, last] if "steps" in schedule and moves(schedule["steps"], last):
+                return {**schedule, "steps": new}
     return schedule

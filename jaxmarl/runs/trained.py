@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import jax
@@ -12,6 +12,7 @@ from jax import Array
 from jaxmarl.arrays import named
 from jaxmarl.envs import Environment, Observation, Spec
 from jaxmarl.learners import Policy
+from jaxmarl.learners.requirements import has_flat_observations
 from jaxmarl.options import InputError
 
 
@@ -23,16 +24,23 @@ class TrainedPolicy:
     step: int  # of its checkpoint
     _policy: Policy
 
-    def initial_carry(self, batch_shape: tuple[int, ...] = (), players: int | None = None) -> Any:
+    def initial_carry(self, batch_shape: int | tuple[int, ...] = (), players: int | None = None) -> Any:
         """The memory at the start of an episode."""
-        return self._policy.initial_carry(batch_shape, players)
+        return self._policy.initial_carry(tuple(np.atleast_1d(batch_shape).tolist()), players)
 
     def act(self, carry: Any, obs: Observation, key: Array) -> tuple[Any, Array]:
         """The memory to pass to the episode's next step, and an action, [..., P, *U]."""
         players = _player_axes(obs, self.env.spec)
         if self._policy.by_seat and self.env.home_team is None and players[-1] != self.env.spec.players:
             raise InputError(f"This policy plays each seat differently. Show it all {self.env.spec.players} players.")
-        return self._act(carry, obs, key)
+        blank = self._blank(players)
+        if blank and _leaf_shapes(carry) != blank:
+            more = f", players={players[-1]}" * (players[-1] != self.env.spec.players)
+            raise InputError(
+                "That carry is not this policy's memory for these observations. Start each episode with "
+                f"carry = policy.initial_carry({players[:-1]}{more})."
+            )
+        return self._act(carry if blank else self.initial_carry(players[:-1], players[-1]), obs, key)
 
     def __call__(self, obs: Observation, key: Array) -> Array:
         """An action, [..., P, *U], of a policy that has no memory to carry from step to step."""
@@ -47,6 +55,11 @@ class TrainedPolicy:
         return self.act(carry, obs, key)[1]
 
     @cached_property
+    def _blank(self) -> Callable[[tuple[int, ...]], list[tuple[int, ...]]]:
+        """The shapes in the memory of players with these axes."""
+        return cache(lambda axes: _leaf_shapes(jax.eval_shape(lambda: self.initial_carry(axes[:-1], axes[-1]))))
+
+    @cached_property
     def _act(self) -> Callable[..., tuple[Any, Array]]:
         return jax.jit(self._policy.act)
 
@@ -55,6 +68,8 @@ def _player_axes(obs: Any, spec: Spec) -> tuple[int, ...]:
     """The batch axes of `obs`, and then P; unless it is not an observation that the policy can read."""
     if not isinstance(obs, Observation):
         raise _misfit(f"an array of shape {obs.shape}" if hasattr(obs, "shape") else f"a {type(obs).__name__}", spec)
+    if obs.world is None and spec.observation.world is not None and not has_flat_observations(spec):
+        raise _misfit("an Observation without its world, which this network reads", spec)
     given, wanted = _shapes(obs), _shapes(spec.observation)
     for name in sorted(given.keys() ^ wanted.keys()):
         raise _misfit(f"an Observation {'with' if name in given else 'without'} {name}", spec)
@@ -73,6 +88,10 @@ def _player_axes(obs: Any, spec: Spec) -> tuple[int, ...]:
         ):
             raise _misfit(f"an Observation with {name} of shape {shape}", spec)
     return players
+
+
+def _leaf_shapes(tree: Any) -> list[tuple[int, ...]]:
+    return [np.shape(leaf) for leaf in jax.tree.leaves(tree)]
 
 
 def _shapes(obs: Observation) -> dict[str, tuple[int, ...]]:

@@ -46,13 +46,16 @@ def record(settings: Mapping[str, Any], place: Path) -> None:
             write_whole(path, json.dumps({"place": str(place.resolve()), "names": names}).encode())
 
 
+def unrecorded(settings: Mapping[str, Any], place: Path) -> list[str]:
+    return [name for name in code_named(settings) if name not in _recorded(place)]
+
+
 def check(settings: Mapping[str, Any], place: Path, trusted: bool) -> None:
     """Refuse the `settings` stored at `place` if they name code that is neither recorded for it nor `trusted`."""
-    names = code_named(settings)
-    if names and not trusted and (strange := [name for name in names if name not in _recorded(place)]):
+    if not trusted and (names := unrecorded(settings, place)):
         raise InputError(
-            f"{place} names Python code, {' and '.join(map(ascii, strange))}, that you did not train it with in this "
-            "place. Opening it would run that code. If you trust it, add trust=true; or in Python, trust=True."
+            f"{place} names Python code, {' and '.join(map(ascii, names))}, and there is no record that you trained it "
+            "with that here. Opening it would run that code. If you trust it, add trust=true; or in Python, trust=True."
         )
 
 

@@ -7,6 +7,7 @@ from probes import KEY, LEARNERS, Probe, small
 
 from jaxmarl.arrays import named
 from jaxmarl.options import options
+from jaxmarl.selfplay import population
 
 OPTIONS = {
     "ppo": {"normalize_rewards": True, "center_rewards": True, "normalize_observations": True},
@@ -34,7 +35,11 @@ class Wide(Probe):
 
 
 def layout(name):
-    learner, env = small(name, Wide, **OPTIONS.get(name, {}))
+    if name == "population":
+        env = Wide(agents=1, teams=2, length=1)
+        learner = population.make(env, population.Config(normalize_observations=True, pairing="random", log_games=True))
+    else:
+        learner, env = small(name, Wide, **OPTIONS.get(name, {}))
     shared, local = jax.eval_shape(learner.init, KEY)
     after = jax.eval_shape(learner.step, shared, local, KEY, 0)
     assert types(after[:2]) == types((shared, local))
@@ -54,7 +59,7 @@ def types(tree):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [*LEARNERS, "population"])
 def test_each_learner_keeps_its_types_so_that_its_checkpoints_pass_between_the_modes(name):
     with jax.enable_x64(True):
         assert jnp.zeros(1).dtype == jnp.float64

@@ -24,18 +24,19 @@ class Measured(Probe):
     length: int = 2
     seen_in: float = 1.0
     paid_in: float = 1.0
+    all_alike: bool = True  # or else only the first player has these units
+
+    def units(self, scale):
+        return jnp.where(self.all_alike | (self.everyone == 0), scale, 1)
 
     def sees(self, tag, time):
-        return self.seen_in * columns(20 + jnp.sign(tag - 0.5) + 0 * self.everyone, time, 3.0, 0.0)
+        return self.units(self.seen_in)[:, None] * columns(20 + jnp.sign(tag - 0.5) + 0 * self.everyone, time, 3.0, 0.0)
 
     def earns(self, tag, time, action):
-        return self.paid_in * jnp.mean(action == (tag > 0.5)) * jnp.ones(len(self.everyone))
+        return self.units(self.paid_in) * jnp.mean(action == (tag > 0.5))
 
 
-def normalised(name):
-    if name in ("reinforce", "alice_bob"):
-        return {"normalize_observations": True, "normalize_returns": "batch"}
-    return {"normalize_observations": True, "normalize_rewards": True}
+NORMALISED = {"normalize_observations": True, "normalize_rewards": True}
 
 
 def first_moves(learner, env, shared):
@@ -49,12 +50,12 @@ def first_moves(learner, env, shared):
 def test_each_learner_finds_the_best_actions_in_any_units_and_reports_values_in_them(name):
     seen_in, paid_in = SCALES[name in ("mappo", "iql", "alice_bob")]
     more = {"epsilon": {"linear": [0.5, 0], "steps": 200 * 120}} if name == "iql" else {}
-    units = {"seen_in": seen_in, "paid_in": paid_in}
-    learner, env = small(name, Measured, units, gamma=0.5, lr=0.005, **normalised(name), **more)
+    units = {"seen_in": seen_in, "paid_in": paid_in, "all_alike": name == "qmix"}
+    rate = {"linear": [0.01, 0], "steps": ITERATIONS * small(name, Measured)[0].steps_per_iteration}
+    learner, env = small(name, Measured, units, gamma=0.5, lr=rate, **NORMALISED, **more)
     action, value = jax.jit(lambda shared: first_moves(learner, env, shared))(trained(learner, ITERATIONS)[0])
     np.testing.assert_array_equal(action.T, [[0, 1]] * env.spec.players)
-    if "normalize_rewards" in normalised(name):
-        np.testing.assert_allclose(value / paid_in, 1.5, atol=0.15)
+    np.testing.assert_allclose(value / env.units(paid_in), 1.5, atol=0.15)
 
 
 @pytest.mark.slow
@@ -67,27 +68,26 @@ def test_so_does_a_population(seen_in, paid_in):
 
 
 def test_rewards_are_divided_by_the_size_of_those_that_were_paid():
-    scale = normalizers.NO_REWARDS
-    assert normalizers.reward_unit(scale) == 1
+    scale = normalizers.first_scale(True, 2)
     for rewards in ([0.0, 0.0], [0.0, 3.0, 0.0], [-4.0, 4.0, 4.0]):
-        scale = normalizers.with_rewards(scale, jnp.array(rewards), None)
-    assert normalizers.reward_unit(scale) == pytest.approx(np.sqrt((9 + 3 * 16) / 4))
+        scale = normalizers.with_rewards(scale, columns(jnp.array(rewards), 0), (0, 1), None)
+    np.testing.assert_allclose(normalizers.reward_unit(scale), [np.sqrt((9 + 3 * 16) / 4), 1], rtol=1e-6)
 
 
-def test_each_kind_of_player_is_standardised_apart_and_the_inactive_are_left_out():
-    rows = np.array([[1e-6, 7.0], [3e-6, 7.0], [1e9, 1e9]], np.float32)
-    agents = np.stack([rows, 1e9 * rows], axis=1)  # [3 games, 2 players, 2 features]
-    obs = Observation(agents, None, None, np.array([[True] * 2, [True] * 2, [False] * 2]))
-    spec = Spec((0, 0), (), 1, 1, jax.tree.map(lambda leaf: leaf[0], obs), real_features=(2, 1))
-    seen = normalizers.standard_agents(agents, normalizers.first_statistics(spec, True, obs, None), spec)
-    np.testing.assert_allclose(seen[:2], [[[-1, 0]] * 2, [[1, 0]] * 2], atol=1e-5)
+def test_players_are_standardised_apart_unless_they_have_one_label_and_the_inactive_are_left_out():
+    first = np.float32([[1e-6, 1, 3], [3e-6, 1, 3], [1e9, 1e9, 1e9]])  # [3 games, 3 players]
+    agents = np.stack([first, np.full_like(first, 7)], axis=-1)
+    obs = Observation(agents, None, None, np.arange(3)[:, None] < np.full(3, 2))
+    spec = Spec((0, 0, 0), (), 1, 1, jax.tree.map(lambda leaf: leaf[0], obs))
+    seen = normalizers.standard_agents(agents, normalizers.first_statistics(spec, True, obs, "abb", None))
+    np.testing.assert_allclose(seen[:2, :, 0], [[-1, -1, 1], [1, -1, 1]], atol=1e-5)
+    np.testing.assert_array_equal(seen[..., 1], 0)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "mappo", "qmix", "vdn", "iql", "maddpg", "ddpg", "reinforce", "alice_bob"])
 def test_each_general_recipe_normalises(algo):
     config = compose({"algo": algo, "env": "probes:Probe"}).algo
-    assert config.normalize_observations
-    assert getattr(config, "normalize_rewards", None) or config.normalize_returns == "batch"
+    assert (config.normalize_observations, config.normalize_rewards) == (True, True)
 
 
 def test_a_recipe_leaves_the_scale_to_whoever_sets_it_by_hand():

@@ -41,7 +41,7 @@ def test_an_extension_goes_on_learning_and_keeps_what_had_finished(toy, capsys):
     with pytest.raises(InputError, match=r"has kept no best checkpoint.* It has: 320"):
         jaxmarl.load("a", step="best")
     toy("resume=a", "steps=640")
-    assert "algo.lr spanned the run's 320 steps, and is stretched to 640" in capsys.readouterr().out
+    assert "algo.lr is stretched, to end with the run at step 640" in capsys.readouterr().out
     assert all(0 < line["lr"] < 0.7 for line in metrics("a") if line["step"] > 320)
     assert saved_steps("a") == [320, 640]
     assert summary("a/checkpoints/320") == finished
@@ -65,9 +65,27 @@ def test_only_the_schedules_that_spanned_a_run_follow_its_steps(again):
         config = again({"steps": steps})
         ends = {name: [step for step, _ in getattr(config.algo, name).points] for name in schedules}
         assert ends == {"lr": [0, 10, end], "gamma": [0, end], "entropy_coef": [0, 500], "accumulate": [0, 1000]}
-        assert [note.split()[3] for note in config.notes if "spanned" in note] == ["algo.lr", "algo.gamma"] * (
+        assert [note.split()[3] for note in config.notes if "stretched" in note] == ["algo.lr", "algo.gamma"] * (
             end > 1000
         )
+
+
+def test_a_rate_that_would_reach_zero_is_stretched_wherever_it_ended():
+    early = {"linear": [1, 0], "steps": 500}
+    RunFolder("a").claim(
+        compose(
+            {"algo": {"name": "ppo", "lr": early, "entropy_coef": early}, "env": "cartpole", "steps": 1000}
+        ).as_data()
+    )
+    algo = continued(RunFolder("a"), {"steps": 3000}).algo
+    assert (algo.lr.points[-1][0], algo.entropy_coef.points[-1][0]) == (3000, 500)
+
+
+def test_a_finished_run_of_an_earlier_format_competes_to_be_the_best(toy):
+    toy("run_dir=a", "steps=192", "algo.lr=30", "algo.unlearn_at=192")
+    Path("a/checkpoints/192/best.json").unlink()
+    toy("resume=a", "steps=640", "eval.every=640")
+    assert jaxmarl.load("a", step="best").step == 192
 
 
 def test_a_run_opens_with_windows_line_endings_unless_its_arrays_got_them():

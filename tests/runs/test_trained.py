@@ -32,6 +32,9 @@ def test_a_policy_with_memory_cannot_be_called_without_it(name, settings, rememb
     if remembers:
         with pytest.raises(InputError, match=r"policy.initial_carry\(\(\)\).* policy.act\(carry, obs, key\)"):
             jax.eval_shape(policy, obs, KEY)
+        for carry in (None, policy.initial_carry(5)):
+            with pytest.raises(InputError, match="not this policy's memory"):
+                policy.act(carry, obs, KEY)
     else:
         assert jax.eval_shape(policy, obs, KEY).shape == (1,)
 

@@ -37,10 +37,14 @@ def theirs(run, old, new):
 @pytest.mark.parametrize("named", [("game", "game: hello:Game"), ("epochs", "module: hello:Network")])
 def test_no_command_imports_what_a_strangers_run_names(named):
     theirs("ppo", *named)
+    Path("alone").mkdir()
+    for copy in ("alone/config.yaml", "theirs/copy.yaml"):
+        shutil.copy("theirs/config.yaml", copy)
+    Path("link.yaml").symlink_to("theirs/config.yaml")
     ours = DATA / "format_1/ppo"
     for command, arguments in [
         (explain, "run=theirs"),
-        (explain, "config=theirs/config.yaml"),
+        *((explain, f"config={file}") for file in ("alone/config.yaml", "theirs/copy.yaml", "link.yaml")),
         (train, "resume=theirs"),
         (train, "config=theirs/config.yaml"),
         (evaluate, "run=theirs"),

@@ -8,4 +8,5 @@ algo:
   normalize_returns: batch
   entropy_coef: {linear: [0.01, 0]}
   normalize_observations: true
+  normalize_rewards: true
 eval: {batch: 256}

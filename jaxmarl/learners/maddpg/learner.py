@@ -72,18 +72,25 @@ class _MADDPG:
     def steps_per_iteration(self) -> int:
         return self.config.games * self.config.rollout_steps * self.env.spec.teams
 
+    @property
+    def labels(self) -> list[tuple[int, int | None]]:
+        """Teammates who share their networks are not told apart."""
+        modes = self.config.modes(self.env.spec)
+        return [
+            (team, None if modes[team] == "shared" else player) for player, team in enumerate(self.env.spec.team_of)
+        ]
+
     def init(self, key: Array) -> tuple[Shared, Local]:
         self.config.check(self.env.spec, device_count(self.axis_name))
         network_key, games_key = jax.random.split(key)
         shared = Shared(init_weights(self.networks.init(network_key), self.config), StepCount.of(0))
         count, carry = share_of(self.config.games, self.axis_name), self._explorer(shared).initial_carry
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, carry)
+        spec, first = self.env.spec, games.obs._replace(world=None)
         wanted = self.config.normalize_observations
         shared = shared._replace(
-            statistics=normalizers.first_statistics(
-                self.env.spec, wanted, games.obs._replace(world=None), self.axis_name
-            ),
-            reward_scale=normalizers.NO_REWARDS if self.config.normalize_rewards else None,
+            statistics=normalizers.first_statistics(spec, wanted, first, self.labels, self.axis_name),
+            reward_scale=normalizers.first_scale(self.config.normalize_rewards, spec.players),
         )
         return shared, Local(games, step_replay.empty(self.env, count, self.config.slots_per_game))
 
@@ -94,8 +101,8 @@ class _MADDPG:
         games, played, metrics = rollout.collect(self.env, actor, local.games, rollout_key, config.rollout_steps)
         stored = step_replay.add(local.replay, played)
         shared = shared._replace(
-            statistics=normalizers.with_observations(shared.statistics, played.obs, self.env.spec, self.axis_name),
-            reward_scale=normalizers.with_rewards(shared.reward_scale, played.reward, self.axis_name),
+            statistics=normalizers.with_observations(shared.statistics, played.obs, self.labels, self.axis_name),
+            reward_scale=normalizers.with_rewards(shared.reward_scale, played.reward, self.labels, self.axis_name),
         )
 
         # Every game has stored as many steps, so the devices agree on this without asking each other.
@@ -194,7 +201,7 @@ class _MADDPG:
     def _seen(self, shared: Shared, obs: Observation) -> Observation:
         if shared.statistics is None:
             return obs
-        return obs._replace(agents=normalizers.standard_agents(obs.agents, shared.statistics, self.env.spec))
+        return obs._replace(agents=normalizers.standard_agents(obs.agents, shared.statistics))
 
     def _logits(self, shared: Shared, obs: Observation) -> Array:
         return self.networks.actor(shared.params["actor"], self._seen(shared, obs))

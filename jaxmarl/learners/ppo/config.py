@@ -72,6 +72,11 @@ class Config(OptimizerConfig, AgentSizes):
         """Whether the teams have networks of their own."""
         return spec.teams_differ if self.separate_teams is None else self.separate_teams
 
+    def labels(self, spec: Spec) -> list[tuple[int, int]]:
+        """What the networks know each player by: its team if they have their own, and its place in that."""
+        by_team = requirements.has_flat_observations(spec) and self.separates(spec)
+        return [(team * by_team, rank) for team, rank in zip(spec.team_of, spec.rank_in_team, strict=True)]
+
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
         self._check_network(spec)

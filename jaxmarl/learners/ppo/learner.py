@@ -75,7 +75,7 @@ class PPO:
         self.config.check(self.env.spec, devices)
         network_key, games_key = jax.random.split(key)
         spread = centring.NONE_SEEN if self.config.center_rewards else None
-        scale = normalizers.NO_REWARDS if self.config.normalize_rewards else None
+        scale = normalizers.first_scale(self.config.normalize_rewards, self.env.spec.players)
         shared = Shared(None, None, (), StepCount.of(0), spread, curriculum and curriculum.init(), reward_scale=scale)
         games, obs = self.start(shared, key_of_device(games_key, self.axis_name), self.config.games // devices)
         params, statistics = self.model.init(network_key, obs, self.axis_name)
@@ -186,10 +186,9 @@ class PPO:
     def _rewards_to_learn(self, shared: Shared, played: Played) -> tuple[Shared, Array]:
         config, reward = self.config, played.transitions.reward
         own = True if played.own is None else played.own
-        shared = shared._replace(
-            reward_scale=normalizers.with_rewards(shared.reward_scale, reward, self.axis_name, own)
-        )
-        reward = config.reward_scale / normalizers.reward_unit(shared.reward_scale) * reward
+        scale = normalizers.with_rewards(shared.reward_scale, reward, config.labels(self.env.spec), self.axis_name, own)
+        shared = shared._replace(reward_scale=scale)
+        reward = config.reward_scale / normalizers.reward_unit(scale) * reward
         if shared.rewards is None:
             return shared, reward
         steps = shared.steps.as_float()

@@ -61,13 +61,15 @@ class TeamModel:
             shape = max(self.actor.owners) + 1, self.spec.actions
             params["log_std"] = jnp.full(shape, np.log(self.config.initial_std), jnp.float32)
         wanted = self.config.normalize_observations
-        return params, normalizers.first_statistics(self.spec, wanted, self._read(obs), axis_name)
+        return params, normalizers.first_statistics(
+            self.spec, wanted, self._read(obs), self.config.labels(self.spec), axis_name
+        )
 
     def depths(self, params: Any) -> Any:
         return None
 
     def observe(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
-        return normalizers.with_observations(statistics, obs, self.spec, axis_name)
+        return normalizers.with_observations(statistics, obs, self.config.labels(self.spec), axis_name)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Carry:
         return Carry(self.actor.initial_carry(shape), self.critic.initial_carry((*shape[:-1], len(self.critic.ranks))))

@@ -117,6 +117,10 @@ class _QMIX:
         return self.config.games * self.config.rollout_steps * self.env.spec.teams
 
     @property
+    def rewards_per_step(self) -> int:
+        return 1 if self.config.learns_one_reward(self.env.spec) else self.env.spec.players
+
+    @property
     def faults(self) -> dict[str, str]:
         """Empty where nothing rests on the players being paid alike."""
         config, spec = self.config, self.env.spec
@@ -133,7 +137,7 @@ class _QMIX:
         count = share_of(config.games, self.axis_name)
         games = rollout.new_games(self.env, key_of_device(games_key, self.axis_name), count, self._first_carry(0))
         params = self.networks.with_first_statistics(self.networks.init(network_key), games.obs, self.axis_name)
-        scale = normalizers.NO_REWARDS if config.normalize_rewards else None
+        scale = normalizers.first_scale(config.normalize_rewards, self.rewards_per_step)
         shared = Shared(init_weights(params, config), jnp.float32(1), StepCount.of(0), scale)
         return shared, Local(games, _empty_replay(self.env, config, count, config.episodes_per_game))
 
@@ -181,7 +185,8 @@ class _QMIX:
                 team = team.reshape(*obs.active.shape[:2], -1).mean(-1)
             value = jnp.broadcast_to(team, obs.active.shape[:2])
             unit = normalizers.reward_unit(shared.reward_scale) / self.config.reward_scale
-            return kept(memory), Insight(action_values=unit * values, value=unit * value)
+            each_action = jnp.reshape(unit, (-1, *[1] * len(spec.units), 1))
+            return kept(memory), Insight(action_values=each_action * values, value=unit * value)
 
         return Policy(initial_carry, act, explain, spec.players, act_greedily=act, by_seat=spec.teams > 1)
 
@@ -220,8 +225,8 @@ class _QMIX:
 
     def _with_statistics_of(self, played: rollout.Transition, shared: Shared) -> Shared:
         params = self.networks.observe(shared.params, played.obs, self.axis_name)
-        reward = played.reward.mean(-1) if self.config.learns_one_reward(self.env.spec) else played.reward
-        scale = normalizers.with_rewards(shared.reward_scale, reward, self.axis_name)
+        reward = played.reward.mean(-1, keepdims=True) if self.rewards_per_step == 1 else played.reward
+        scale = normalizers.with_rewards(shared.reward_scale, reward, range(self.rewards_per_step), self.axis_name)
         return shared._replace(weights=shared.weights._replace(params=params), reward_scale=scale)
 
     def _learn(self, shared: Shared, stored: Replay, key: Array, updates: Array) -> tuple[Shared, Replay, Metrics]:

@@ -29,9 +29,14 @@ class Networks:
     env: Environment
     config: Config
 
+    @property
+    def labels(self) -> tuple[int, ...]:
+        """Every player is told apart, in either team."""
+        return tuple(range(self.env.spec.players))
+
     @cached_property
     def agent(self) -> AgentNetwork:
-        return AgentNetwork(self.env.spec.actions, tuple(range(self.env.spec.players)), self.config)
+        return AgentNetwork(self.env.spec.actions, self.labels, self.config)
 
     @cached_property
     def mixer(self) -> MonotonicMixer:
@@ -60,7 +65,9 @@ class Networks:
     def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """If the inputs are normalised, their statistics lie among the `params`, and get no gradient."""
         read = obs if self.config.mixer == "qmix" else obs._replace(world=None)
-        statistics = normalizers.first_statistics(self.env.spec, self.config.normalize_observations, read, axis_name)
+        statistics = normalizers.first_statistics(
+            self.env.spec, self.config.normalize_observations, read, self.labels, axis_name
+        )
         return params if statistics is None else params | {"statistics": statistics}
 
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
@@ -70,9 +77,7 @@ class Networks:
         """`params`, with any statistics of the inputs brought up to date by a rollout's `obs`."""
         if "statistics" not in params:
             return params
-        return params | {
-            "statistics": normalizers.with_observations(params["statistics"], obs, self.env.spec, axis_name)
-        }
+        return params | {"statistics": normalizers.with_observations(params["statistics"], obs, self.labels, axis_name)}
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
         carry, values = self.agent.apply({"params": params["agents"]}, carry, self._inputs(params, obs, previous))

@@ -20,6 +20,7 @@ class Basics(OptimizerConfig, Sizes):
 
     batch_size: Count = 10  # whole games in each update
     gamma: ScheduledShare = 0.99  # the discount of later rewards
+    normalize_rewards: bool = False  # divide each player's by the root mean square of all that were not 0
     discount_weighting: bool = False  # weigh step t's policy term by gamma ** t
     # Standardise the returns within each of these.
     normalize_returns: Annotated[Literal["none", "episode", "batch"], BeforeValidator(or_none)] = "none"

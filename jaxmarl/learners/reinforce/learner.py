@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
-from jaxmarl.learners import episodes
+from jaxmarl.learners import episodes, normalizers
 from jaxmarl.learners.episodes import Episodes, Played
 from jaxmarl.learners.interface import Learner, Policy
 from jaxmarl.learners.metrics import Metrics, StepCount
@@ -25,6 +25,7 @@ class Shared(NamedTuple):
     optimizer: Any
     steps: StepCount
     surplus: Array  # int []: steps that were taken beyond `steps`
+    reward_scale: normalizers.RewardScale | None = None  # if rewards are normalised
 
     @property
     def steps_taken(self) -> Array:
@@ -61,7 +62,8 @@ class Reinforce:
         self.config.check(spec, device_count(self.axis_name))
         state = self.starts(key_of_device(games_key, self.axis_name))
         params = self.model.init(network_key, jax.vmap(self.env.observe)(state), self.axis_name)
-        return Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0)), Starts(state)
+        scale = normalizers.first_scale(self.config.normalize_rewards, spec.players)
+        return Shared(params, init_optimizer(params, self.config), StepCount.of(0), jnp.int32(0), scale), Starts(state)
 
     def step(self, shared: Shared, starts: Starts, key: Array, iteration: Array) -> tuple[Shared, Starts, Metrics]:
         key = key_of_device(jax.random.fold_in(key, iteration), self.axis_name)
@@ -72,7 +74,8 @@ class Reinforce:
         """One batch of episodes, and one update. The metrics are this device's."""
         play_key, start_key = jax.random.split(key)
         played = self._play(shared, starts, play_key)
-        batch, network = played.episodes, self.model.network(played.episodes.valid)
+        scale, batch = self._normalised(shared.reward_scale, played.episodes)
+        network = self.model.network(batch.valid)
         params, optimizer, metrics = update(
             shared.params, shared.optimizer, network, batch, self.config, shared.steps_taken, self.axis_name
         )
@@ -81,7 +84,7 @@ class Reinforce:
             batch.valid.sum(dtype=jnp.int32) // spec.players * spec.teams, self.axis_name
         )
         return (
-            Shared(params, optimizer, shared.steps, surplus),
+            Shared(params, optimizer, shared.steps, surplus, scale),
             Starts(self.starts(start_key)),
             played.metrics | metrics,
         )
@@ -90,15 +93,21 @@ class Reinforce:
         return episodes.starts(self.env, key, share_of(self.config.batch_size, self.axis_name))
 
     def policy(self, shared: Shared) -> Policy:
-        return self.model.policy(shared.params)
+        return self.model.policy(shared.params, normalizers.reward_unit(shared.reward_scale))
 
     def sample(self, shared: Shared, starts: Starts, key: Array) -> Episodes:
-        return swapped(self._play(shared, starts, key_of_device(key, self.axis_name)).episodes)
+        played = self._play(shared, starts, key_of_device(key, self.axis_name))
+        return swapped(self._normalised(shared.reward_scale, played.episodes)[1])
 
     def gradient(self, shared: Shared, sample: Episodes) -> Any:
         batch = swapped(sample)
         network = self.model.network(batch.valid)
         return gradients(shared.params, network, batch, self.config, shared.steps_taken, self.axis_name)[0]
+
+    def _normalised(self, scale: normalizers.RewardScale | None, batch: Episodes) -> tuple[Any, Episodes]:
+        reward = batch.reward.reshape(-1, self.env.spec.players)
+        scale = normalizers.with_rewards(scale, reward, self.model.labels, self.axis_name)
+        return scale, batch._replace(reward=(reward / normalizers.reward_unit(scale)).reshape(batch.reward.shape))
 
     def _play(self, shared: Shared, starts: Starts, key: Array) -> Played:
         return episodes.play(self.env, self.model.player(shared.params), starts.state, key, self.env.spec.max_steps)

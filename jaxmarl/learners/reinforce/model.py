@@ -1,6 +1,6 @@
 """The networks, as a learner of whole episodes acts with them and learns them. All players share one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxmarl.arrays import merge_axes, select
 from jaxmarl.envs.interface import Observation, Spec
@@ -18,6 +19,7 @@ from jaxmarl.learners.episodes import Episodes, LonePlayer, Player
 from jaxmarl.learners.interface import Insight, Policy, no_memory
 from jaxmarl.learners.reinforce.config import Basics
 from jaxmarl.learners.reinforce.objective import Network
+from jaxmarl.learners.requirements import has_flat_observations
 from jaxmarl.learners.spaces import scaled, surroundings, to_bounds
 from jaxmarl.networks import episodic
 from jaxmarl.networks.episodic import Context
@@ -33,6 +35,12 @@ class Model:
     spec: Spec
     config: Basics
 
+    @property
+    def labels(self) -> Sequence[int]:
+        """What the network knows each player by."""
+        by_number = has_flat_observations(self.spec) and self.spec.teams_differ
+        return range(self.spec.players) if by_number else self.spec.rank_in_team
+
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> Any:
         params = episodic.init(key, self.width, self.spec.actions, self.config)
         spread = jnp.full(self.spec.actions, np.log(gaussian.INITIAL_STD), jnp.float32)
@@ -43,7 +51,7 @@ class Model:
     def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """If the inputs are normalised, their statistics lie among the `params`, and get no gradient."""
         wanted = self.config.normalize_observations
-        statistics = normalizers.first_statistics(self.spec, wanted, obs._replace(world=None), axis_name)
+        statistics = normalizers.first_statistics(self.spec, wanted, obs._replace(world=None), self.labels, axis_name)
         return params if statistics is None else params | {"statistics": statistics}
 
     def observe(self, params: Any, episodes: Episodes, axis_name: str | None) -> Any:
@@ -53,13 +61,13 @@ class Model:
         features = episodes.obs[-1].reshape(-1, self.spec.players, episodes.obs[-1].shape[-1])
         active = episodes.valid if episodes.active is None else episodes.valid & episodes.active
         obs = Observation(features, None, None, active.reshape(-1, self.spec.players))
-        return params | {"statistics": normalizers.with_observations(params["statistics"], obs, self.spec, axis_name)}
+        return params | {"statistics": normalizers.with_observations(params["statistics"], obs, self.labels, axis_name)}
 
     def scaled(self, params: Any, features: Array) -> Array:
         """Of features, [..., P, features]; or of the only player's, [B, features]."""
         if "statistics" not in params:
             return scaled(features, self.spec) if self.config.scale_observations else jnp.float32(features)
-        return normalizers.standard_agents(features, params["statistics"], self.spec)
+        return normalizers.standard_agents(features, params["statistics"])
 
     def inputs(self, params: Any, features: Array) -> Array:
         """What the first layer reads of an observation."""
@@ -93,7 +101,9 @@ class Model:
 
         return choose
 
-    def policy(self, params: Any) -> Policy:
+    def policy(self, params: Any, unit: ArrayLike = 1.0) -> Policy:
+        """Its values are multiplied by each player's `unit` of reward."""
+
         def act(carry: Any, obs: Observation, key: Array, greedy: bool = False) -> tuple[Any, Array]:
             kind, policy = distribution(self.outputs(params, obs)[0], obs.mask)
             action = kind.mode(policy) if greedy else kind.sample(policy, key)
@@ -102,9 +112,9 @@ class Model:
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
             outputs, value, _ = self.outputs(params, obs)
             chances = None if self.spec.continuous else jnp.exp(categorical.log_probabilities(outputs, obs.mask))
-            return carry, Insight(chances, value=value if self.config.baseline else None)
+            return carry, Insight(chances, value=unit * value if self.config.baseline else None)
 
-        by_seat = not self.spec.units and self.spec.teams_differ
+        by_seat = has_flat_observations(self.spec) and self.spec.teams_differ
         return Policy(no_memory, act, explain, self.spec.players, partial(act, greedy=True), by_seat)
 
     def network(self, valid: Array, context_of: Callable[[Any], Context] = lambda params: NO_CONTEXT) -> Network:
@@ -130,7 +140,7 @@ class Model:
     def _rows(self, params: Any, obs: Observation) -> Array:
         """The first layer's inputs for each player. Given more or fewer players, the labels repeat or are cut off."""
         inputs = merge_axes(jnp.where(obs.active[..., None], self.inputs(params, obs.agents), 0), obs.active.ndim)
-        labels = range(self.spec.players) if self.spec.teams_differ else self.spec.rank_in_team
+        labels = self.labels
         if not max(labels):
             return inputs
         own = np.eye(max(labels) + 1, dtype=np.float32)[np.resize(labels, obs.active.shape[-1])]

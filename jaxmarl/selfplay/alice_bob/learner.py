@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jaxmarl.arrays import device_count, key_of_device, share_of, swapped, total_over_devices
 from jaxmarl.envs.interface import Environment
-from jaxmarl.learners import episodes
+from jaxmarl.learners import episodes, normalizers
 from jaxmarl.learners.interface import Learner, Policy
 from jaxmarl.learners.metrics import Mean, Metrics, StepCount
 from jaxmarl.learners.reinforce import init_optimizer, update
@@ -70,7 +70,8 @@ class AliceAndBob:
         optimizer = {name: init_optimizer(each, config) for name, each in params.items()}
         count = share_of(config.batch_size, self.axis_name)
         past = memory.empty(count, config.memory_size, inputs, width if has_lstm else None) if width else None
-        return Shared(params, optimizer, StepCount.of(0), jnp.int32(0)), Local(state, past)
+        scale = normalizers.first_scale(config.normalize_rewards, 1)  # of the target task
+        return Shared(params, optimizer, StepCount.of(0), jnp.int32(0), scale), Local(state, past)
 
     def step(self, shared: Shared, local: Local, key: Array, iteration: Array) -> tuple[Shared, Local, Metrics]:
         def epoch(shared: Shared, carry: tuple[Local, positions.Log], key: Array) -> tuple[Shared, Any, Metrics]:
@@ -102,7 +103,7 @@ class AliceAndBob:
         return bob._replace(params=params, optimizer=optimizer), Local(starts.state, past), journeys, metrics
 
     def policy(self, shared: Shared) -> Policy:
-        return self.target.model.policy(shared.params["bob"])
+        return self.target.policy(shared._replace(params=shared.params["bob"]))
 
     def sample(self, shared: Shared, local: Local, key: Array) -> tuple[Journeys, Memory | None]:
         return _swapped(self._play(shared.params, local, key_of_device(key, self.axis_name))), local.memory
@@ -138,7 +139,7 @@ class AliceAndBob:
             metrics |= {f"{name}/{key}": mean for key, mean in own.items()} | {f"so_far/{name}/return": own["return"]}
             taken += batch.valid.sum(dtype=jnp.int32)
         surplus = shared.surplus + total_over_devices(taken, self.axis_name)
-        return Shared(params, optimizer, shared.steps, surplus), metrics
+        return shared._replace(params=params, optimizer=optimizer, surplus=surplus), metrics
 
     def _networks(self, past: Memory | None, journeys: Journeys) -> dict[str, Network]:
         return {

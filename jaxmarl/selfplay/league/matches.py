@@ -11,7 +11,7 @@ from jax import Array
 
 from jaxmarl.envs.interface import Environment, Observation, Spec, TimeStep
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import in_32_bits
+from jaxmarl.learners.interface import paying_float32
 from jaxmarl.packing import rarely
 
 MIRROR = 0  # then the places on the pool's stage, and then the scripts
@@ -77,7 +77,7 @@ class Matches(Environment):
             unchanged = memory, self.env.blend(jnp.ones_like(ours), commands, blank)
             memory, commands = rarely(state.opponent == 1 + self.places + index, play, unchanged, *inputs, chunks=4)
             memories.append(memory)
-        game, timestep = in_32_bits(self.env.execute)(state.game, commands, game_key)
+        game, timestep = paying_float32(self.env.execute)(state.game, commands, game_key)
 
         def edge(values: Array) -> Array:
             return values.mean(where=ours) - values.mean(where=~ours)

@@ -113,7 +113,7 @@ def update(
 
 def sums(params: Any, games: Games) -> Pending:
     total, pull_back = jax.vjp(lambda params: _total_loss(params, games), params)
-    return Pending(games.played.sum(0), total, *pull_back(jnp.ones_like(total)))
+    return Pending(games.played.sum(0, dtype=jnp.int32), total, *pull_back(jnp.ones_like(total)))
 
 
 def _total_loss(params: Any, games: Games) -> Array:

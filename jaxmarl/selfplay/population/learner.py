@@ -13,7 +13,7 @@ from jax import Array, lax
 from jaxmarl.arrays import device_count, key_of_device, merge_axes, total_over_devices
 from jaxmarl.envs.interface import Environment, Observation
 from jaxmarl.learners import categorical
-from jaxmarl.learners.interface import Insight, Learner, Policy, as_environment, as_inference, in_32_bits, no_memory
+from jaxmarl.learners.interface import Insight, Learner, Policy, as_environment, as_inference, no_memory, paying_float32
 from jaxmarl.learners.metrics import Mean, Records, StepCount
 from jaxmarl.options import InputError, unknown
 from jaxmarl.schedules import value_at
@@ -154,7 +154,7 @@ class _Population:
         log_probs = categorical.log_probabilities(as_inference(agents.logits)(params, seen), mask)
         chosen = categorical.at_roll(log_probs, tables.rolls)
         action = chosen[rounds, seats].reshape(tables.seats.shape)
-        reward = jax.vmap(jax.vmap(in_32_bits(self.env.step)))(tables.state, action, tables.keys)[1].reward
+        reward = jax.vmap(jax.vmap(paying_float32(self.env.step)))(tables.state, action, tables.keys)[1].reward
         reward = jnp.where(tables.inverted[..., None], reward[..., :1], reward)
         return Games(seen, mask, chosen, by_agent(reward), seat_of >= 0), log_probs, (action, reward)
 

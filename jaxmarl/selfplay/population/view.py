@@ -22,9 +22,11 @@ def of(env: Environment, config: Config) -> View:
 
     def measure() -> normalizers.Statistics | None:
         _, obs = jax.vmap(env.reset)(jax.random.split(jax.random.key(0), STARTS))
-        return normalizers.first_statistics(env.spec, True, obs._replace(world=None), None)
+        return normalizers.first_statistics(
+            env.spec, True, obs._replace(world=None), (0, 0), None
+        )  # an agent takes either seat
 
     statistics = jax.device_get(jax.jit(measure).lower().compile()())  # ahead of time, so that no trace takes it in
     if statistics is None:
         return jnp.float32
-    return lambda features: normalizers.standard_agents(features, statistics, env.spec)
+    return lambda features: normalizers.standard_agents(features, statistics)
