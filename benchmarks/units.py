@@ -25,7 +25,7 @@ PAIRS = {
     "vdn": "env.task=smax_3m steps=2e5",
     "iql": "env.task=smax_3m steps=2e5",
     "maddpg": "env.task=mpe_speaker_listener steps=2e5",
-    "ddpg": "env.task=cartpole steps=2e5",
+    "ddpg": "env.task=smax_3m steps=2e5",
     "reinforce": "env.task=cartpole steps=1e6",
     "alice_bob": "env.task=cartpole steps=1e6",
 }
