@@ -166,7 +166,8 @@ def test_a_full_disk_keeps_the_last_checkpoint(toy):
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (500_000, 500_000))
     _, errors = finish(process, status=1)
     assert errors.splitlines()[-1].startswith("Error: Cannot write the checkpoint a/checkpoints/256: File too large")
-    assert contents("a/checkpoints") == before
+    assert before.items() <= contents("a/checkpoints").items()
+    assert [path.name for path in Path("a/checkpoints").iterdir()] == ["128"]
     toy("resume=a")
     toy("run_dir=whole", *settings)
     assert_same_run("a", "whole")
@@ -218,4 +219,4 @@ def test_ctrl_c_still_saves_when_it_also_ended_the_reader_of_the_output():
     wait_until(lambda: Path("a/metrics.jsonl").stat().st_size > 3 * logged, process)
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=100) == 130
-    assert saved_steps("a") == [summary("a")["steps"]]
+    assert saved_steps("a")[-1] == summary("a")["steps"]

@@ -1,6 +1,6 @@
 # The pair in tests/toys.py, at 32 steps an iteration.
 format_version: 1
-algo: {name: toy, lr: {linear: [[0, 2], [640, 1]]}}
+algo: {name: toy, lr: {linear: [[0, 2], [640, 1], [641, 1]]}} # which no larger steps= stretches
 env: {name: higher, game: higher}
 steps: 640
 devices: 2
