@@ -222,7 +222,7 @@ def test_the_networks_divide_observations_by_the_games_scales(algo):
     by_hand = obs._replace(agents=np.float32([[[1, -2]]]))
     pairs = [(env, obs), (plain, by_hand)]
     if algo == "maddpg":
-        pairs.append((env, by_hand, replace(config, scale_inputs=False)))
+        pairs.append((env, by_hand, replace(config, scale_inputs=False, normalize_observations=False)))
     first, *others = jax.jit(lambda: [ravel_pytree(outputs(*each))[0] for each in pairs])()
     for other in others:
         np.testing.assert_allclose(first, other, atol=1e-6)

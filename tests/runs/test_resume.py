@@ -184,7 +184,7 @@ def test_twenty_kills_change_nothing():
         process = start([*TRAIN, "resume=a"] if kill else [*TRAIN, *settings, "run_dir=a"])
         wait_until(lambda last=last: max(saved_steps("a"), default=0) > last, process)
         if kill % 2:
-            wait_until(Path(f"a/checkpoints/{max(saved_steps('a')) + 640}.part").exists, process)
+            wait_until(lambda: any(Path("a/checkpoints").glob("*.part")), process)
         time.sleep(chance.uniform(0, 0.05 if kill % 2 else 0.7))
         process.kill()
         finish(process, status=-signal.SIGKILL)

@@ -75,6 +75,8 @@ class Config(ControlSizes):
     def __post_init__(self) -> None:
         if self.noise == "gaussian" and (name := changed(self, "ou_theta", "ou_mean")):
             raise ValueError(f"{name} is for Ornstein-Uhlenbeck noise; leave it out, or add algo.noise=ou")
+        if self.normalize_observations and not self.scale_inputs:
+            raise ValueError("normalize_observations replaces scale_inputs; leave one of the two out")
         if not self.smoothing and changed(self, "target_noise_clip"):
             raise ValueError("target_noise_clip needs noise to clip; add algo.twin_critics=true or algo.target_noise")
         if self.buffer_size < (rows := max(self.rows_to_start, self.games * self.rollout_steps)):

@@ -65,8 +65,9 @@ class _MADDPG:
 
     @cached_property
     def networks(self) -> Networks:
-        scale_inputs = self.config.scale_inputs and not self.config.normalize_observations
-        return Networks(self.env.spec, replace(self.config, scale_inputs=scale_inputs), self.axis_name)
+        spec = self.env.spec  # normalised observations reach the networks already scaled
+        seen = replace(spec, feature_scales=None) if self.config.normalize_observations else spec
+        return Networks(seen, self.config, self.axis_name)
 
     @property
     def steps_per_iteration(self) -> int:

@@ -39,6 +39,8 @@ class Basics(OptimizerConfig, Sizes):
     max_grad_norm: Positive | None = None
 
     def __post_init__(self) -> None:
+        if self.normalize_observations and not self.scale_observations:
+            raise ValueError("normalize_observations replaces scale_observations; leave one of the two out")
         if self.optimizers == 2 and not self.baseline:
             raise ValueError("the second optimiser trains the baseline; set baseline=true or optimizers=1")
         if self.optimizers == 1 and (self.lr_actor, self.lr_critic) != (None, None):
