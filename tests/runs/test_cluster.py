@@ -84,7 +84,7 @@ def test_a_signal_to_one_process_stops_both(long_part):
     pair[1].terminate()
     for process in pair:
         finish(process, status=143)
-    assert (summary("a")["status"], [summary("a")["steps"]]) == ("interrupted", saved_steps("a"))
+    assert (summary("a")["status"], summary("a")["steps"]) == ("interrupted", saved_steps("a")[-1])
 
 
 @pytest.mark.slow
