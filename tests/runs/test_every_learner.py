@@ -135,7 +135,8 @@ def test_a_run_stored_in_format_1_resumes_and_loads(algo):
     stored, lines = saved_steps("old")[-1], metrics("old")
     policy = jaxmarl.load("old", seed=1)
     _, obs = policy.env.reset(jax.random.key(0))
-    action, (low, high) = policy(obs, jax.random.key(1)), policy.env.spec.bounds
+    _, action = policy.act(policy.initial_carry(), obs, jax.random.key(1))
+    low, high = policy.env.spec.bounds
     legal = (
         (action >= low) & (action <= high) if obs.mask is None else np.take_along_axis(obs.mask, action[..., None], -1)
     )
