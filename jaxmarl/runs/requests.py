@@ -15,7 +15,6 @@ from jaxmarl.files import merge
 from jaxmarl.options import Count, InputError, OneOrMore, Text, lower_case, options, unknown
 from jaxmarl.platforms import is_accelerator
 from jaxmarl.runs import checkpoints, devices, recording, tournament
-from jaxmarl.runs.best import BEST
 from jaxmarl.runs.evaluation import (
     SHIPPED,
     Evaluator,
@@ -28,6 +27,7 @@ from jaxmarl.runs.evaluation import (
     greedily,
 )
 from jaxmarl.runs.intervals import Result
+from jaxmarl.runs.keeping import BEST
 from jaxmarl.runs.program import of_seed
 from jaxmarl.runs.recording import Recording
 from jaxmarl.runs.saved import Checkpoint, is_saved, is_shipped, may_be_saved, opponents_named

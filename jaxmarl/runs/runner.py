@@ -17,7 +17,7 @@ import numpy as np
 
 from jaxmarl.learners.metrics import Metrics
 from jaxmarl.options import InputError
-from jaxmarl.runs import best, checkpoints, cluster, recording, records, trackers
+from jaxmarl.runs import checkpoints, cluster, keeping, recording, records, trackers
 from jaxmarl.runs.command_line import RunError
 from jaxmarl.runs.display import Display, describe_solving
 from jaxmarl.runs.evaluation import Results, Rival, caveats
@@ -108,7 +108,7 @@ class Run:
             program.start()
             self._progress.previous_step = self._progress.logged_step = program.steps
         if self._leads:
-            self._keep_finished()
+            keeping.keep_finished(self.folder, self._saved_step, self.plan.stop_metric)
             self.folder.write_config(config.as_data())
             for step in set(self.settings.checkpoint.at) & set(checkpoints.steps_in(self.folder.checkpoints)):
                 checkpoints.pin(self.folder.checkpoints / str(step))
@@ -116,19 +116,6 @@ class Run:
             self._trackers = trackers.start(self.settings.log, self.folder.path, config.as_data(), history)
         if self._take_census and not self._saved_step:  # so that the strategies' paths begin where they did
             self._write({"step": 0, **over_seeds({seed: each.figures() for seed, each in self._censuses().items()})})
-
-    def _keep_finished(self) -> None:
-        """A finished run's checkpoint, and its results, outlast its extension."""
-        summary = self.folder.read_summary()
-        if summary.get("status") in (COMPLETE, TARGET) and summary.get("steps") == self._saved_step:
-            self.folder.write_summary(summary, f"checkpoints/{self._saved_step}")
-            checkpoints.pin(self.folder.checkpoints / str(self._saved_step))
-            if not best.read(self.folder.checkpoints):  # as in a run of an earlier format
-                self._mark(best.of_summary(summary, self.folder.read_config()["eval"], self.plan.stop_metric))
-
-    def _mark(self, found: best.Best | None) -> None:
-        if found:
-            self.folder.replace(f"checkpoints/{found.step}/{best.FILE}", best.as_bytes(found))
 
     def _compile(self, in_turns: bool = False) -> Program:
         plan = self.plan
@@ -248,24 +235,15 @@ class Run:
 
     def _prune(self) -> None:
         if self._leads:
-            so_far = best.read(self.folder.checkpoints)
-            checkpoints.prune(self.folder.checkpoints, self.settings.checkpoint.keep, so_far.step if so_far else None)
+            keeping.prune(self.folder, self.settings.checkpoint.keep)
 
-    def _keep_if_best(self, value: float) -> None:
-        """Of equals the later is better, if it has been saved anyway."""
-        now = best.Best(
-            self._program.steps, value, best.contest(self.plan.config.as_data()["eval"], self.plan.stop_metric)
-        )
-        so_far = best.read(self.folder.checkpoints) if self._leads else None
-        if so_far and so_far.contest != now.contest:  # a resume changed the evaluation
-            checkpoints.pin(self.folder.checkpoints / str(so_far.step))
-            so_far = None
-        wins = not so_far or value > so_far.value or (value == so_far.value and now.step == self._saved_step)
-        if not cluster.gather(wins and math.isfinite(value))[0, 0]:
+    def _keep_if_best(self, results: Results) -> None:
+        now = keeping.entry(self._program.steps, results, self.plan.config.as_data()["eval"], self.plan.stop_metric)
+        if not cluster.gather(self._leads and keeping.wins(self.folder, now))[0, 0]:
             return
         self._save()
         if self._leads:
-            self._mark(now)
+            keeping.mark(self.folder, now)
         self._prune()
 
     def _evaluate(self, at_most: int, final: bool = False) -> Results:
@@ -278,15 +256,12 @@ class Run:
             seeds = self.settings.each_seed
             results = self.plan.evaluator(self._program.shared, episodes, seeds, before_batch=self._heed_signals)
         self._display.evaluated(results)
-        self._keep_if_best(self._headline(results))
+        self._keep_if_best(results)
         return results
 
     def _reaches_target(self, results: Results) -> bool:
         target = self.settings.stop.target
-        return bool(results) and target is not None and self._headline(results) >= target
-
-    def _headline(self, results: Results) -> float:
-        return next(iter(results.values()))[self.plan.stop_metric]
+        return bool(results) and target is not None and next(iter(results.values()))[self.plan.stop_metric] >= target
 
     def _has_done_enough(self) -> bool:
         stop = self.settings.stop

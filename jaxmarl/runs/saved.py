@@ -15,7 +15,7 @@ from jaxmarl.envs import Environment
 from jaxmarl.envs.registry import SELF
 from jaxmarl.files import user_path
 from jaxmarl.options import InputError, lower_case
-from jaxmarl.runs import archives, best, checkpoints, config, devices
+from jaxmarl.runs import archives, checkpoints, config, devices, keeping
 from jaxmarl.runs.config import Config
 from jaxmarl.runs.evaluation import SHIPPED, Opponent, Rival, built_in_opponents, greedily
 from jaxmarl.runs.folder import RunFolder
@@ -108,7 +108,7 @@ class Checkpoint:
         available = checkpoints.steps_in(folder.checkpoints)
         if not available:
             raise InputError(f"{path} has no checkpoint yet. Let it train for longer, or lower checkpoint.every.")
-        if step == best.BEST:
+        if step == keeping.BEST:
             step = _best_step(folder, available)
         if step is not None and step not in available:
             raise InputError(f"{path} has no checkpoint at step={step}. It has: {', '.join(map(str, available))}.")
@@ -155,7 +155,7 @@ class Checkpoint:
 
 
 def _best_step(folder: RunFolder, available: Sequence[int]) -> int:
-    if found := best.read(folder.checkpoints):
+    if found := keeping.best(folder):
         return found.step
     steps = ", ".join(map(str, available))
     raise InputError(
@@ -169,7 +169,7 @@ class _Shipped(Checkpoint):
     @staticmethod
     def named(name: str, step: Step | None) -> "_Shipped":
         notes = archives.read_notes(SHIPPED[name])
-        if step not in (None, best.BEST, notes["step"]):
+        if step not in (None, keeping.BEST, notes["step"]):
             raise InputError(f"The {name} has no checkpoint at step={step}. Leave that out.")
         return _Shipped(config.check(notes["config"]), SHIPPED[name], notes["step"])
 
