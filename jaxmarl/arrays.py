@@ -9,8 +9,6 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxmarl.options import InputError
-
 T = TypeVar("T")
 
 
@@ -136,7 +134,7 @@ def device_count(axis_name: str | None) -> int:
     if axis_name is None:
         return 1
     if jax.typeof(lax.axis_index(axis_name)).manual_axis_type.varying:
-        raise InputError("Under shard_map's checks the gradient would be summed twice. Give it check_vma=False.")
+        raise ValueError("Under shard_map's checks the gradient would be summed twice. Give it check_vma=False.")
     return lax.axis_size(axis_name)
 
 
