@@ -41,6 +41,8 @@ def code(seen):
 @each_learner("reinforce", without=("ppo-units", "qmix-units", "reinforce-units", "alice_bob"))
 def test_games_agents_and_steps_are_never_mixed_up_and_the_last_observation_is_kept(name, agents):
     family, sizes = ALGORITHMS[LEARNERS[name][0]].family, {"games": 3, "rollout_steps": 40}
+    is_mixed = name in ("qmix", "vdn")
+    sizes |= {"common_reward": True} if is_mixed else {}
     learner, env = small(name, Tagged, {"agents": agents}, gamma=0, **(sizes if family else {"batch_size": 3}))
     shared, local, _ = trained(learner, 1)
     batch = jax.jit(learner.sample)(shared, local, KEY)
@@ -56,7 +58,9 @@ def test_games_agents_and_steps_are_never_mixed_up_and_the_last_observation_is_k
         assert (batch[0].states[..., 1] == np.arange(4)).all()
         assert not batch[0].terminated.any()
         seen = jax.vmap(jax.vmap(env.observe))(batch[0].states[:, :3]).agents
-        paid = batch[0].reward[..., None] + 8 * (np.arange(agents) - (agents - 1) / 2)
+        paid = batch[0].reward
+        if is_mixed:  # which keep the mean
+            paid = paid[..., None] + 8 * (np.arange(agents) - (agents - 1) / 2)
     else:
         seen = batch.obs[0][..., :4].reshape(3, agents, 3, 4).swapaxes(1, 2)
         paid = batch.reward.reshape(3, agents, 3).swapaxes(1, 2)

@@ -38,9 +38,8 @@ def falling_rate(name, game):
 
 @each_learner("reinforce")
 def test_each_learner_finds_the_best_actions_and_their_values(name):
-    # A team's reward is the mean of its agents', so one who learns alone must be able to rely on the other.
-    greedy_at_last = {"epsilon": {"linear": [0.5, 0], "steps": 600 * 120}} if name == "iql" else {}
-    learner, env = small(name, Quiz, gamma=GAMMA, lr=falling_rate(name, Quiz), **greedy_at_last)
+    mixed = {"common_reward": True} if name in ("qmix", "vdn") else {}
+    learner, env = small(name, Quiz, gamma=GAMMA, lr=falling_rate(name, Quiz), **mixed)
     shared, tags = trained(learner, ITERATIONS)[0], jnp.array([0.25, 0.75])
 
     def play():

@@ -136,7 +136,7 @@ def test_ppo_replays_what_it_played_and_the_dead_change_nothing(settings):
     (shared, batch), (other, _) = results
     jax.tree.map(np.testing.assert_array_equal, shared, other)
 
-    logits, value = jax.jit(TeamModel(env.spec, config).replay)((), shared.params, batch.obs)
+    logits, value = jax.jit(TeamModel(env.spec, config).replay)(shared.statistics, shared.params, batch.obs)
     log_prob = np.take_along_axis(jax.nn.log_softmax(logits), batch.action[..., None], -1)[..., 0]
     np.testing.assert_allclose(log_prob, batch.log_prob, atol=1e-5)
     np.testing.assert_allclose(value, batch.value, atol=1e-5)
