@@ -32,14 +32,14 @@ class Quiz(Probe):
         return (time == 1) * (1 + (tag > 0.5)) * (action == self.cues(tag))
 
 
-def falling_rate(name, game):
-    return {"linear": [0.01, 0], "steps": ITERATIONS * small(name, game)[0].steps_per_iteration}
+def falling_rate(name, game, **settings):
+    return {"linear": [0.01, 0], "steps": ITERATIONS * small(name, game, **settings)[0].steps_per_iteration}
 
 
 @each_learner("reinforce")
 def test_each_learner_finds_the_best_actions_and_their_values(name):
     mixed = {"common_reward": True} if name in ("qmix", "vdn") else {}
-    learner, env = small(name, Quiz, gamma=GAMMA, lr=falling_rate(name, Quiz), **mixed)
+    learner, env = small(name, Quiz, gamma=GAMMA, lr=falling_rate(name, Quiz, **mixed), **mixed)
     shared, tags = trained(learner, ITERATIONS)[0], jnp.array([0.25, 0.75])
 
     def play():
