@@ -70,11 +70,13 @@ class Config(OptimizerConfig, AgentSizes):
 
     def separates(self, spec: Spec) -> bool:
         """Whether the teams have networks of their own."""
+        if not requirements.has_flat_observations(spec):
+            return False
         return spec.teams_differ if self.separate_teams is None else self.separate_teams
 
     def labels(self, spec: Spec) -> list[tuple[int, int]]:
         """What the networks know each player by: its team if they have their own, and its place in that."""
-        by_team = requirements.has_flat_observations(spec) and self.separates(spec)
+        by_team = self.separates(spec)
         return [(team * by_team, rank) for team, rank in zip(spec.team_of, spec.rank_in_team, strict=True)]
 
     def check(self, spec: Spec, devices: int) -> None:

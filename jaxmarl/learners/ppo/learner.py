@@ -113,7 +113,7 @@ class PPO:
             return carry, Insight(chances, value=self._in_game_units(shared, value))
 
         spec = self.env.spec
-        by_seat = has_flat_observations(spec) and self.config.separates(spec)
+        by_seat = self.config.separates(spec)
         return Policy(self.initial_carry, act, explain, spec.players, partial(act, greedy=True), by_seat)
 
     def sample(self, shared: Shared, games: rollout.Games, key: Array) -> Batch:

@@ -75,9 +75,13 @@ class Config(OptimizerConfig, AgentSizes):
     def episodes_per_game(self) -> int:
         return -(-self.buffer_size // self.games)
 
+    def has_one_reward(self, spec: Spec) -> bool:
+        """Whatever the game pays, as with a single player or the mean over a single team."""
+        return spec.players == 1 or (self.common_reward and spec.teams == 1)
+
     def learns_one_reward(self, spec: Spec) -> bool:
         """For all the players, and not one for each."""
-        return self.mixer != "iql" or spec.players == 1 or (self.common_reward and spec.teams == 1)
+        return self.mixer != "iql" or self.has_one_reward(spec)
 
     def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
         """The buffer must go on holding a batch, once that is rounded up to one episode for each of `devices`."""

@@ -124,7 +124,7 @@ class _QMIX:
     def faults(self) -> dict[str, str]:
         """Empty where nothing rests on the players being paid alike."""
         config, spec = self.config, self.env.spec
-        if config.mixer == "iql" or spec.players == 1 or (config.common_reward and spec.teams == 1):
+        if config.mixer == "iql" or config.has_one_reward(spec):
             return {}
         way = "give env.opponent=random" if spec.teams > 1 else "add algo.common_reward=true to learn from their mean"
         cause = f"{config.mixer.upper()} needs one reward for all the players, and this game pays them apart"
