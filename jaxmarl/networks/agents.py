@@ -10,15 +10,13 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 from pydantic import Field
 
 from jaxmarl.base.options import Count, options
-from jaxmarl.networks import layers
+from jaxmarl.networks import gru, layers
 from jaxmarl.networks.layers import Layout, ParamTree, Width
 from jaxmarl.networks.own import OwnModule, check_outputs
-
-UNROLL = 4  # steps of the GRU in one pass of its loop; on a CPU the whole update is then a quarter faster
 
 Depth = Annotated[Count, Field(le=8)]
 Inputs = Array | tuple[Array, ...]
@@ -144,8 +142,7 @@ class AgentNetwork(nn.Module):
             "body": layers.mlp_layout(features, [sizes.hidden] * sizes.layers, dense),
             "head": dense(sizes.hidden, self.outputs, self.head_gain),
         }
-        gates = layers.dense_layout(sizes.hidden, 3 * sizes.hidden)
-        return layout | {"gru": {"input": gates, "memory": gates}} if sizes.recurrent else layout
+        return layout | {"gru": gru.layout(sizes.hidden)} if sizes.recurrent else layout
 
 
 def _unroll(
@@ -170,26 +167,6 @@ def _unroll(
     if carry is not None:
         if first is not None:
             first = jnp.repeat(first, math.prod(rows[1:]), axis=1)
-        carry, x = _gru(weights["gru"], carry.reshape(math.prod(rows), -1), x, first)
+        carry, x = gru.unroll(weights["gru"], carry.reshape(math.prod(rows), -1), x, first)
         carry = carry.reshape(*rows, -1)
     return carry, layers.narrow_dense(weights["head"], x).reshape(time, *rows, -1)
-
-
-def _gru(weights: ParamTree, carry: Array, x: Array, first: Array | None) -> tuple[Array, Array]:
-    """PyTorch's GRU over `x`, [time x rows, hidden]. Only the product with the carry has to wait for its turn."""
-
-    def cell(h: Array, now: tuple[list[Array], Array | None]) -> tuple[Array, Array]:
-        (x_reset, x_update, x_new), is_first = now
-        h = h if is_first is None else jnp.where(is_first[:, None], 0, h)
-        h_reset, h_update, h_new = jnp.split(layers.dense(weights["memory"], h), 3, axis=-1)
-        new = jnp.tanh(x_new + _sigmoid(x_reset + h_reset) * h_new)
-        h = new + _sigmoid(x_update + h_update) * (h - new)
-        return h, h
-
-    projected = layers.dense(weights["input"], x).reshape(-1, len(carry), 3 * x.shape[-1])
-    carry, outputs = lax.scan(cell, carry, (jnp.split(projected, 3, axis=-1), first), unroll=UNROLL)
-    return carry, outputs.reshape(x.shape)
-
-
-def _sigmoid(x: Array) -> Array:
-    return 0.5 * jnp.tanh(0.5 * x) + 0.5

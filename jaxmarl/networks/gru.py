@@ -1,0 +1,45 @@
+"""PyTorch's GRU (Cho et al. 2014), as a pure function of its weights."""
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxmarl.networks import layers
+from jaxmarl.networks.layers import Layout, ParamTree
+
+UNROLL = 4  # steps of the GRU in one pass of its loop; on a CPU the whole update is then a quarter faster
+
+
+def layout(width: int) -> Layout:
+    """For inputs that are as wide as the state."""
+    gates = layers.dense_layout(width, 3 * width)
+    return {"input": gates, "memory": gates}
+
+
+def unroll(weights: ParamTree, carry: Array, x: Array, first: Array | None) -> tuple[Array, Array]:
+    """Run through time. Only the product with the carry has to wait for its turn.
+
+    Args:
+        weights: as `layout` describes them.
+        carry: [rows, width].
+        x: [time x rows, width].
+        first: bool [time, rows]: the steps before which the carry is reset to zeros.
+
+    Returns:
+        The carry afterwards, and the state after each step, [time x rows, width].
+    """
+
+    def cell(h: Array, now: tuple[list[Array], Array | None]) -> tuple[Array, Array]:
+        (x_reset, x_update, x_new), is_first = now
+        h = h if is_first is None else jnp.where(is_first[:, None], 0, h)
+        h_reset, h_update, h_new = jnp.split(layers.dense(weights["memory"], h), 3, axis=-1)
+        new = jnp.tanh(x_new + _sigmoid(x_reset + h_reset) * h_new)
+        h = new + _sigmoid(x_update + h_update) * (h - new)
+        return h, h
+
+    projected = layers.dense(weights["input"], x).reshape(-1, len(carry), 3 * x.shape[-1])
+    carry, outputs = lax.scan(cell, carry, (jnp.split(projected, 3, axis=-1), first), unroll=UNROLL)
+    return carry, outputs.reshape(x.shape)
+
+
+def _sigmoid(x: Array) -> Array:
+    return 0.5 * jnp.tanh(0.5 * x) + 0.5
