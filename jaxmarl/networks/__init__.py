@@ -3,7 +3,8 @@
 from jaxmarl.networks.agents import AgentNetwork, AgentSizes
 from jaxmarl.networks.entity import EntityNetwork
 from jaxmarl.networks.entity_sizes import EntitySizes
+from jaxmarl.networks.memory import EntityMemory
 from jaxmarl.networks.mixers import MonotonicMixer
 from jaxmarl.networks.polar import PolarMap
 
-__all__ = ["AgentNetwork", "AgentSizes", "EntityNetwork", "EntitySizes", "MonotonicMixer", "PolarMap"]
+__all__ = ["AgentNetwork", "AgentSizes", "EntityMemory", "EntityNetwork", "EntitySizes", "MonotonicMixer", "PolarMap"]

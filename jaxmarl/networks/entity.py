@@ -51,7 +51,12 @@ class EntityNetwork(nn.Module):
 
     @nn.compact
     def __call__(
-        self, agents: Lists, world: Lists, learning: bool = False, key: Array | None = None
+        self,
+        agents: Lists,
+        world: Lists,
+        learning: bool = False,
+        key: Array | None = None,
+        context: Array | None = None,
     ) -> tuple[Array, Array]:
         """The policy and the value of B samples, each with D slots for units.
 
@@ -60,16 +65,22 @@ class EntityNetwork(nn.Module):
             world: the lists that the critic sees in place of the policy's.
             learning: true in an update, where batch norms use the batch's own moments.
             key: for dropout, in an update.
+            context: [B, H], such as an `EntityMemory` gives. Every unit and the critic read it as it is, and gradients
+                reach it. It must be given always or never, and cannot go with batch norms.
 
         Returns:
             The logits, [B, D, N], which are 0 for inactive units; and the team's value, [B].
         """
         chex.assert_rank([agents["globals"], agents["allies"]["rows"]], [2, 3])
         features = self._feature_counts(agents)
-        weights = self.param("weights", layers.draw, self._layout(features, len(self._lists(agents, world)[1])))
+        context_width = 0 if context is None else context.shape[-1]
+        layout = self._layout(features, len(self._lists(agents, world)[1]), context_width)
+        weights = self.param("weights", layers.draw, layout)
         empty = {name: moments.empty(count) for name, count in features.items()}
         inputs = self.variable("statistics", "inputs", lambda: empty).value
         if self.sizes.norm == "batch":
+            if context is not None:
+                raise ValueError("The statistics of batch norms are found without a context. Use another norm.")
             blocks = {name: each for name, each in (weights | weights["unit"]).items() if name in (*features, "map")}
             spreads = self.variable(
                 "statistics", "norms", lambda: {k: norms.unit_spreads(v) for k, v in blocks.items()}
@@ -77,7 +88,7 @@ class EntityNetwork(nn.Module):
             if learning:
                 return self._forward(weights, inputs, agents, world, key, norms.OverBatch())
             weights = norms.folded(weights, spreads.value) | {"unit": norms.folded(weights["unit"], spreads.value)}
-        return self._forward(weights, inputs, agents, world, key)
+        return self._forward(weights, inputs, agents, world, key, context=context)
 
     @nn.nowrap
     def update_statistics(
@@ -138,6 +149,7 @@ class EntityNetwork(nn.Module):
         world: Lists,
         key: Array | None,
         batch: norms.OverBatch | None = None,
+        context: Array | None = None,
     ) -> tuple[Array, Array]:
         """Norms over the `batch` need all its rows at once, and so cannot pack them."""
         sizes = self.sizes
@@ -159,12 +171,13 @@ class EntityNetwork(nn.Module):
             items = pool(_embed_together(sizes, lists, weights, scaling, batch or row_norms), present)
         else:
             items = _embed_packed(sizes, lists, weights, scaling, present)
+        learned = units.Learned(weights["unit"], items.rows, context)
         if batch is None:
             per_unit = partial(units.outputs, sizes, row_norms)
             most = max(_ROWS_AT_ONCE // 2, 2 * sizes.agent_width)  # enough to repay reading the weights
-            team = map_and_pool(per_unit, (weights["unit"], items.rows), data, live[None], most)
+            team = map_and_pool(per_unit, learned, data, live[None], most)
         else:
-            every = units.outputs(sizes, batch, (weights["unit"], items.rows), data, jnp.arange(live.size))
+            every = units.outputs(sizes, batch, learned, data, jnp.arange(live.size))
             logits, trunk = (pool(each.reshape(1, *live.shape, -1), live[None]) for each in every)
             team = trunk._replace(rows=logits.rows)
 
@@ -178,6 +191,8 @@ class EntityNetwork(nn.Module):
             summary += [jnp.where(count > 0, items.largest.max(0), 0), items.total.sum(0) / jnp.maximum(count, 1)]
             if sizes.critic_width:  # a maximum and a mean cannot count
                 summary += list(items.total / _TYPICAL_COUNT)
+        if context is not None:
+            summary.append(context)
         features = jnp.concatenate(summary, -1)
         if sizes.critic_width:
             features = jax.nn.relu(layers.dense(weights["critic"], features))
@@ -210,7 +225,7 @@ class EntityNetwork(nn.Module):
         return counts | {"agent": drone + agents["globals"].shape[-1], "position": units.position_features(sizes)}
 
     @nn.nowrap
-    def _layout(self, features: dict[str, int], pooled: int) -> Layout:
+    def _layout(self, features: dict[str, int], pooled: int, context_width: int) -> Layout:
         sizes = self.sizes
         half = self.sizes.item_width // 2
         ratio = self.sizes.hidden_ratio
@@ -221,12 +236,12 @@ class EntityNetwork(nn.Module):
         }
         if sizes.item_attention:
             layout["item_attention"] = {str(n): layers.encoder_layout(half, ratio) for n in range(sizes.item_attention)}
-        value_inputs = ratio * sizes.agent_width + (sizes.item_width if sizes.privileged else 0)
+        value_inputs = ratio * sizes.agent_width + (sizes.item_width if sizes.privileged else 0) + context_width
         if sizes.critic_width:
             sums = sizes.privileged * (1 if sizes.item_attention else pooled)
             layout["critic"] = layers.dense_layout(value_inputs + sums * half, sizes.critic_width)
         value = layers.dense_layout(sizes.critic_width or value_inputs, 1, gain=0.0 if sizes.zero_value else 1.0)
-        return layout | {"unit": units.layout(sizes, features["agent"], self.actions), "value": value}
+        return layout | {"unit": units.layout(sizes, features["agent"] + context_width, self.actions), "value": value}
 
 
 def _controlled(agents: Lists) -> Array:

@@ -1,5 +1,7 @@
 """PyTorch's GRU (Cho et al. 2014), as a pure function of its weights."""
 
+import math
+
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -13,6 +15,17 @@ def layout(width: int) -> Layout:
     """For inputs that are as wide as the state."""
     gates = layers.dense_layout(width, 3 * width)
     return {"input": gates, "memory": gates}
+
+
+def retentive(weights: ParamTree) -> ParamTree:
+    """New `weights`, changed so that what is seen once leaves more of a trace.
+
+    As drawn they shrink their input and halve the state at every step, and little is left to learn from.
+    """
+    reset, update, new = jnp.split(weights["input"]["bias"], 3)
+    update += jnp.linspace(0, 2, len(update), dtype=update.dtype)  # so the units keep from 50% to 88% a step
+    kernel = math.sqrt(3) * weights["input"]["kernel"]  # which then preserves the variance
+    return weights | {"input": {"kernel": kernel, "bias": jnp.concatenate([reset, update, new])}}
 
 
 def unroll(weights: ParamTree, carry: Array, x: Array, first: Array | None) -> tuple[Array, Array]:

@@ -16,6 +16,14 @@ from jaxmarl.networks.neighbours import Neighbours, Scene, nearest
 from jaxmarl.networks.norms import Norms
 
 
+class Learned(NamedTuple):
+    """The inputs that gradients reach."""
+
+    weights: ParamTree
+    entity_vectors: Array  # [lists, B, slots, width]
+    context: Array | None  # [B, H]
+
+
 class UnitData(NamedTuple):
     rows: Array  # [B D, features]
     live: Array  # [B D]
@@ -26,7 +34,7 @@ class UnitData(NamedTuple):
 
 
 def layout(sizes: EntitySizes, features: int, actions: int) -> Layout:
-    """For units whose own features and the globals are `features` in all."""
+    """For units whose own features, the globals and any context are `features` in all."""
     width = sizes.agent_width
     ratio = sizes.hidden_ratio
     normed = sizes.norm != "none"
@@ -63,16 +71,16 @@ def neighbours_of(sizes: EntitySizes, units: Array, scene: Scene) -> tuple[Neigh
     return found, jnp.concatenate([found.offset, *places], axis=-1)
 
 
-def outputs(
-    sizes: EntitySizes, norms: Norms, learned: tuple[ParamTree, Array], data: UnitData, rows: Array
-) -> tuple[Array, Array]:
-    """The logits and the trunk's features for the units `rows`. `learned` is the weights, and the entities' vectors."""
-    weights, entity_vectors = learned
+def outputs(sizes: EntitySizes, norms: Norms, learned: Learned, data: UnitData, rows: Array) -> tuple[Array, Array]:
+    """The logits and the trunk's features for the units `rows`."""
+    weights, entity_vectors, context = learned
     weights = layers.cast(weights, sizes.precision)
     dtype = sizes.precision
     sample = jnp.minimum(rows // (len(data.rows) // len(data.overall)), len(data.overall) - 1)
     units, live = rows_at((data.rows, data.live), rows)
     own = moments.standardize(jnp.concatenate([units, rows_at(data.overall, sample)], axis=-1), *data.scaling["agent"])
+    if context is not None:
+        own = jnp.concatenate([own, rows_at(context, sample)], axis=-1)
     x = layers.block(weights["agent"], own.astype(dtype), norms("agent", live))
 
     found, places = neighbours_of(sizes, units, rows_at(data.scene, sample))
