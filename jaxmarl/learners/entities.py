@@ -47,7 +47,10 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
         return
     if spec.continuous:
         raise InputError("Continuous actions need players who each see one flat vector. Flatten the observation.")
+    is_recurrent = getattr(config, "recurrent", False)
     if module := _own_module(spec, config):
+        if is_recurrent:
+            raise InputError("algo.recurrent is for our network, which algo.module replaces here. Leave it out.")
         if name := changed(config, *for_vectors, "network", "normalize_observations"):
             raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
         return _check_outputs(module, spec)
@@ -56,8 +59,11 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
             "Our networks read one flat vector for each player, or lists of entities. For anything else, give PPO or "
             "QMIX a network with algo.module."
         )
-    if name := changed(config, *for_vectors):
-        raise InputError(f"algo.{name} is for agents who see a flat vector. Here, use algo.network.")
+    if name := changed(config, *(name for name in for_vectors if not (is_recurrent and name == "hidden"))):
+        also = ", or for algo.recurrent=true" * (name == "hidden" and hasattr(config, "recurrent"))
+        raise InputError(f"algo.{name} is for agents who see a flat vector{also}. Here, use algo.network.")
+    if is_recurrent and config.network.norm == "batch":
+        raise InputError("algo.network.norm=batch does not work with algo.recurrent. Use algo.network.norm=layer.")
     if config.network.tiles and "tiles" not in agents:
         raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
     if not noisy and (config.network.dropout or config.network.norm == "batch"):
@@ -91,10 +97,10 @@ class EntityModel:
     def network(self) -> EntityNetwork:
         return EntityNetwork(self.spec.actions, self.sizes)
 
-    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
-        """The parameters, and the statistics of the inputs."""
-        rows = self._flat(obs)
-        variables = self.network.init(key, rows.agents, rows.world)
+    def init(self, key: Array, obs: Observation, axis_name: str | None, **inputs: Any) -> tuple[Any, Any]:
+        """The parameters, and the statistics of the inputs. The network gets any further `inputs`: its `context`."""
+        rows = self.flat(obs)
+        variables = self.network.init(key, rows.agents, rows.world, **inputs)
         params = variables["params"]
         return params, self.network.update_statistics(
             variables["statistics"], rows.agents, rows.world, axis_name, params
@@ -105,34 +111,38 @@ class EntityModel:
 
     def update_statistics(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """`statistics`, with `obs`, [time, ...], merged in."""
-        rows = self._flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
+        rows = self.flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
         return self.network.update_statistics(statistics, rows.agents, rows.world, axis_name, params)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Any:
         return ()
 
     def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> ModelStep:
-        logits, value = self._apply(statistics, params, self._flat(obs))
+        logits, value = self.apply(statistics, params, self.flat(obs))
         return ModelStep(carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs)))
 
     def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
         return carry, self.step(statistics, params, carry, obs).outputs
 
+    def unroll(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> ModelStep:
+        """Without a memory, time is one more batch axis."""
+        return self.step(statistics, params, carry, obs)
+
     def replay(self, statistics: Any, params: Any, rows: Observation, key: Array | None = None) -> tuple[Array, Array]:
-        return self._apply(statistics, params, rows, learning=True, key=key)
+        return self.apply(statistics, params, rows, learning=True, key=key)
 
     def rows(self, obs: Observation, first: Array, carry: Any, rest: Any) -> tuple[Observation, Any]:
         """A rollout's observations and the `rest` of it, [time, G, P, ...], as rows."""
-        return self._flat(obs), merge_axes(rest, 3)
+        return self.flat(obs), merge_axes(rest, 3)
 
-    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+    def apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
         return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world, **mode)
 
     def _player_axes(self, obs: Observation) -> tuple[int, ...]:
         """The batch axes of `obs`, and then P."""
         return obs.active.shape[: obs.active.ndim - len(self.spec.units)]
 
-    def _flat(self, obs: Observation) -> Observation:
+    def flat(self, obs: Observation) -> Observation:
         """[..., P, ...] to [rows, ...], giving each player its team's view of the world."""
         axes = len(self._player_axes(obs))
         team_of = np.array(self.spec.team_of)
@@ -147,8 +157,8 @@ class OwnModel(EntityModel):
 
     module: nn.Module
 
-    def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
-        rows = self._flat(obs)
+    def init(self, key: Array, obs: Observation, axis_name: str | None, **inputs: Any) -> tuple[Any, Any]:
+        rows = self.flat(obs)
         return self.module.init(key, rows.agents, rows.world)["params"], ()
 
     def depths(self, params: Any) -> Any:
@@ -157,7 +167,7 @@ class OwnModel(EntityModel):
     def update_statistics(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         return statistics
 
-    def _apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+    def apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
         return jax.tree.map(jnp.float32, self.module.apply({"params": params}, rows.agents, rows.world))
 
 

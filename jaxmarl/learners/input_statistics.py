@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from jaxmarl.envs.interface import Observation, Spec
 from jaxmarl.learners.entities import EntityModel, ModelStep
+from jaxmarl.learners.recurrent_entities import RecurrentModel
 from jaxmarl.rl import normalizers
 from jaxmarl.rl.normalizers import Labels
 
@@ -31,9 +32,9 @@ def update(params: Any, obs: Observation, labels: Labels, axis_name: str | None)
 
 @dataclass(frozen=True)
 class ForEntities:
-    """An `EntityModel` whose `params` hold its statistics, and its weights under `name`."""
+    """A model of entities whose `params` hold its statistics, and its weights under `name`."""
 
-    model: EntityModel
+    model: EntityModel | RecurrentModel
     name: str
 
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> dict[str, Any]:
@@ -43,5 +44,8 @@ class ForEntities:
     def update_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         return params | {KEY: self.model.update_statistics(params[KEY], params[self.name], obs, axis_name)}
 
-    def step(self, params: Any, obs: Observation) -> ModelStep:
-        return self.model.step(lax.stop_gradient(params[KEY]), params[self.name], (), obs)
+    def step(self, params: Any, obs: Observation, carry: Any = ()) -> ModelStep:
+        return self.model.step(lax.stop_gradient(params[KEY]), params[self.name], carry, obs)
+
+    def unroll(self, params: Any, obs: Observation, carry: Any) -> ModelStep:
+        return self.model.unroll(lax.stop_gradient(params[KEY]), params[self.name], carry, obs)

@@ -27,15 +27,19 @@ class AgentSizes(OwnModule):
     """The hyperparameters of an `AgentNetwork`."""
 
     hidden: Width = 64
-    """Width of each layer of the MLP and of the RNN, for agents that see a flat vector."""
+    """Width of each layer of the MLP, for agents that see a flat vector, and of any RNN."""
     layers: Depth = 1
     """Number of dense layers in the MLP, before the RNN or the output layer."""
-    recurrent: bool = True
-    """Add an RNN (a GRU) after the MLP, for agents that see a flat vector."""
+    recurrent: bool | None = True
+    """Add an RNN (a GRU): after the MLP, or over entities one for each player, which all its units read."""
     share_parameters: bool = True
     """Use parameter sharing: one network, told which agent it plays, in place of one for each agent."""
     orthogonal: bool = False
     """Initialise the dense layers as orthogonal matrices, in place of PyTorch's uniform draw."""
+
+    @property
+    def has_rnn_for_vectors(self) -> bool:
+        return self.recurrent is not False
 
     def check_module(self, features: int) -> None:
         if module := self.own_module():
@@ -125,7 +129,7 @@ class AgentNetwork(nn.Module):
     @nn.nowrap
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
         """The RNN's first state, [*shape, hidden], for a `shape` of [..., P] players. Without an RNN, `None`."""
-        return jnp.zeros((*shape, self.sizes.hidden), jnp.float32) if self.sizes.recurrent else None
+        return jnp.zeros((*shape, self.sizes.hidden), jnp.float32) if self.sizes.has_rnn_for_vectors else None
 
     @nn.nowrap
     def _draw(self, key: Array, module: nn.Module | None, features: int, labels: int) -> ParamTree:
@@ -142,7 +146,7 @@ class AgentNetwork(nn.Module):
             "body": layers.mlp_layout(features, [sizes.hidden] * sizes.layers, dense),
             "head": dense(sizes.hidden, self.outputs, self.head_gain),
         }
-        return layout | {"gru": gru.layout(sizes.hidden)} if sizes.recurrent else layout
+        return layout | {"gru": gru.layout(sizes.hidden)} if sizes.has_rnn_for_vectors else layout
 
 
 def _unroll(

@@ -2,6 +2,7 @@
 
 Format 2 added `size` and `checkpoint.seconds`. Format 3 gave two settings the meanings that `upgraded` restores.
 Format 4 added `init`, and the settings that name a user's algorithm, loss, mixer or optimiser.
+Format 5 made the Q-learners' `recurrent: true` hold over entities too. What it meant before is now null.
 """
 
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any
 
 from jaxmarl.base.errors import InputError
 
-FORMAT_VERSION = 4  # of a run's folder and of everything in it
+FORMAT_VERSION = 5  # of a run's folder and of everything in it
 
 
 def check_format(version: Any, subject: str) -> None:
@@ -20,11 +21,17 @@ def check_format(version: Any, subject: str) -> None:
 
 def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Stored `settings`, written so that they mean today what they meant when they were stored."""
-    if settings.get("format_version") not in (1, 2) or not isinstance(settings.get("algo"), Mapping):
+    version = settings.get("format_version")
+    if version not in range(1, FORMAT_VERSION) or not isinstance(settings.get("algo"), Mapping):
         return dict(settings)
     algo = dict(settings["algo"])
-    if "normalize_rewards" in algo:  # it subtracted the mean too
-        algo["center_rewards"] = algo.pop("normalize_rewards")
-    if algo.get("name") in ("qmix", "vdn", "iql"):  # all three took the mean over the players
-        algo["common_reward"] = True
+    is_q_learner = algo.get("name") in ("qmix", "vdn", "iql")
+    if version in (1, 2):
+        if "normalize_rewards" in algo:  # it subtracted the mean too
+            algo["center_rewards"] = algo.pop("normalize_rewards")
+        if is_q_learner:  # all three took the mean over the players
+            algo["common_reward"] = True
+    has_their_settings = is_q_learner or "hyper_width" in algo  # as has a user's algorithm that extends theirs
+    if has_their_settings and algo.get("recurrent") is True:  # it had no effect over entities
+        algo["recurrent"] = None
     return {**settings, "format_version": FORMAT_VERSION, "algo": algo}

@@ -56,7 +56,7 @@ def test_a_relative_and_an_untuned_scenario_start_from_the_nearest_recipes():
     general, tuned = (settings("algo=qmix", f"env={env}") for env in ("smax_8m", "smax_3m"))
     assert (general["algo"]["optimizer"], general["algo"]["recurrent"], general["env"]["normalize_state"]) == (
         "adam",
-        True,
+        None,
         True,
     )
     assert (tuned["algo"]["optimizer"], tuned["algo"]["recurrent"]) == ("adam", False)
@@ -65,7 +65,7 @@ def test_a_relative_and_an_untuned_scenario_start_from_the_nearest_recipes():
 
 def test_a_preset_replaces_the_recipes_and_yields_to_the_user():
     data = settings("preset=QMIX_smac", "algo=iql", "env=smax_3m", "algo.lr=1e-3")
-    assert [data["algo"][key] for key in ("mixer", "optimizer", "recurrent", "lr")] == ["iql", "rmsprop", True, 1e-3]
+    assert [data["algo"][key] for key in ("mixer", "optimizer", "recurrent", "lr")] == ["iql", "rmsprop", None, 1e-3]
     assert (data["env"]["allies"], data["eval"]["opponents"]) == (["marine"] * 3, ["script"])
 
 

@@ -163,7 +163,7 @@ def test_inactive_agents_do_not_count_in_the_advantages_statistics():
         (qmix, "arena", {}, "so use algo=mappo on this environment"),
         (qmix, "scout", {"last_action": False}, "algo.last_action is for agents who see a flat vector"),
         (qmix, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),
-        (ppo, "arena", {"recurrent": True}, "algo.recurrent is for agents who see a flat vector"),
+        (ppo, "arena", {"orthogonal": True}, "algo.orthogonal is for agents who see a flat vector"),
         (ppo, "arena", {"central_critic": True, "network": {"privileged": False}}, "privileged=true"),
         (ppo, Drip(), {"network": {"heads": 2}}, "use algo.hidden"),
         (ppo, Drip(), {"recurrent": True, "minibatch": 64}, "multiple of 256"),

@@ -19,7 +19,7 @@ def test_a_run_leaves_its_folder_and_says_what_to_try_next(toy, capsys):
         *("config.yaml", "metrics.jsonl", "summary.json", "checkpoints", "curves.png")
     }
     result = summary(folder)
-    assert (result["format_version"], result["status"], result["steps"]) == (4, "complete", 608)
+    assert (result["format_version"], result["status"], result["steps"]) == (5, "complete", 608)
     assert result["eval"]["random"]["episodes"] == 32
     assert metrics(folder)[-1]["eval/random/win_rate"] == result["eval"]["random"]["win_rate"] > 0.6
     assert capsys.readouterr().out.endswith("Next: python -m jaxmarl.evaluate 'run=my runs/é $1'\n")

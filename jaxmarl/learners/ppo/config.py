@@ -19,7 +19,7 @@ from jaxmarl.rl import distributions, requirements
 from jaxmarl.rl.optimizers import OptimizerConfig
 from jaxmarl.rl.requirements import MAX_AT_ONCE
 
-_FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "separate_teams")
+_FOR_VECTORS = ("hidden", "layers", "share_parameters", "orthogonal", "separate_teams")
 _MOST_ROUNDING = 64  # environments on each device
 
 
@@ -102,7 +102,7 @@ class Config(OptimizerConfig, AgentSizes):
     def samples_per_row(self, spec: Spec) -> int:
         """How many samples stay together when a rollout is shuffled."""
         if not requirements.has_flat_observations(spec):
-            return 1
+            return self.rollout_steps if self.recurrent else 1
         return spec.teams * (self.rollout_steps if self.recurrent else 1)
 
     def separates(self, spec: Spec) -> bool:
@@ -164,7 +164,8 @@ class Config(OptimizerConfig, AgentSizes):
                 updates = f"updates of algo.minibatch x algo.accumulate = {size:,}"
                 return f"A rollout of {rollout} does not divide into {updates}"
         if self.minibatch % (unit := self.samples_per_row(spec) * devices):
-            whole = "an environment's whole rollout" if self.recurrent else "both teams of an environment"
+            whose = "an environment's" if requirements.has_flat_observations(spec) else "a player's"
+            whole = f"{whose} whole rollout" if self.recurrent else "both teams of an environment"
             return f"Each device's share of a minibatch keeps {whole} together, so it must be a multiple of {unit}"
         return None
 

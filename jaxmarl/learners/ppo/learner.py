@@ -14,7 +14,7 @@ from jaxmarl.base.batching import largest_in_batch
 from jaxmarl.base.errors import InputError
 from jaxmarl.base.schedules import value_at
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
-from jaxmarl.learners import entities
+from jaxmarl.learners import entities, recurrent_entities
 from jaxmarl.learners.ppo import centring
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.losses import Batch
@@ -112,8 +112,9 @@ class PPO:
         return Loss.of(self.config).fields
 
     @cached_property
-    def model(self) -> entities.EntityModel | VectorModel:
-        return (VectorModel if has_flat_observations(self.env.spec) else entities.model)(self.env.spec, self.config)
+    def model(self) -> entities.EntityModel | recurrent_entities.RecurrentModel | VectorModel:
+        spec = self.env.spec
+        return (VectorModel if has_flat_observations(spec) else recurrent_entities.model)(spec, self.config)
 
     @property
     def steps_per_iteration(self) -> int:

@@ -19,7 +19,7 @@ from jaxmarl.rl import requirements
 from jaxmarl.rl.optimizers import Momentum, Optimizer, OptimizerConfig
 from jaxmarl.rl.requirements import UnsuitedError
 
-_FOR_VECTORS = ("hidden", "layers", "recurrent", "share_parameters", "orthogonal", "last_action")
+_FOR_VECTORS = ("hidden", "layers", "share_parameters", "orthogonal", "last_action")
 MIXERS = ("qmix", "vdn", "iql")
 
 
@@ -45,6 +45,8 @@ class Config(OptimizerConfig, AgentSizes):
     """Width of the hidden layer of QMIX's mixing network."""
     hyper_width: Width = 64
     """Width of the hypernetworks that make the weights of QMIX's mixing network."""
+    recurrent: bool | None = None
+    """Add an RNN (a GRU); null adds one for agents that see a flat vector, and none over entities."""
     last_action: bool = True
     """Also show each agent its previous action, if it sees a flat vector."""
     network: EntitySizes = EntitySizes()

@@ -130,7 +130,8 @@ def team_values(env: Environment, config: Config, params: Any, obs: Observation)
     if actions**agents > MAX_JOINT_ACTIONS:
         raise InputError(f"This environment has over {MAX_JOINT_ACTIONS:,} joint actions, which is too many to list.")
     joint = jnp.array(list(itertools.product(range(actions), repeat=agents))).reshape(-1, *slots)
-    _, values = networks.values_now(params, networks.initial_carry(slots), obs, jnp.full(slots, NO_ACTION))
+    carry = networks.initial_carry((env.spec.players,))
+    _, values = networks.values_now(params, carry, obs, jnp.full(slots, NO_ACTION))
     obs = jax.tree.map(lambda leaf: jnp.broadcast_to(leaf, (len(joint), *leaf.shape)), obs)
     mixed = networks.model.mix(params, jnp.broadcast_to(values, obs.mask.shape), joint, obs)
     return mixed.reshape(*[actions] * agents, -1)
@@ -261,7 +262,7 @@ class _QMIX(OffPolicy):
 
     def _blank(self, players: tuple[int, ...]) -> AgentCarry:
         shape = (*players, *self.env.spec.units)
-        return AgentCarry(self.networks.initial_carry(shape), jnp.full(shape, NO_ACTION, jnp.int32))
+        return AgentCarry(self.networks.initial_carry(players), jnp.full(shape, NO_ACTION, jnp.int32))
 
     def _act_greedily(self, shared: Shared, memory: AgentCarry, obs: Observation) -> tuple[AgentCarry, Array]:
         """The carry, with the best action as the last, and the values of all the actions."""

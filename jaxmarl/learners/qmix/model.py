@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxmarl.envs.interface import Environment, Observation
-from jaxmarl.learners import entities, input_statistics
+from jaxmarl.learners import entities, input_statistics, recurrent_entities
 from jaxmarl.learners.qmix.config import Config
 from jaxmarl.learners.qmix.losses import Model
 from jaxmarl.networks import AgentNetwork, MonotonicMixer, moments
@@ -81,6 +81,7 @@ class QNetworks:
         return input_statistics.init(params, self.env.spec, wanted, read, self.labels, axis_name)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
+        """For a `shape` of [..., P] players."""
         return self.agent.initial_carry(shape)
 
     def update_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
@@ -131,7 +132,7 @@ class EntityQNetworks(QNetworks):
 
     @cached_property
     def entity_model(self) -> input_statistics.ForEntities:
-        return input_statistics.ForEntities(entities.model(self.env.spec, self.config), "agents")
+        return input_statistics.ForEntities(recurrent_entities.model(self.env.spec, self.config), "agents")
 
     @cached_property
     def model(self) -> Model:
@@ -144,8 +145,8 @@ class EntityQNetworks(QNetworks):
     def with_first_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         return params
 
-    def initial_carry(self, shape: tuple[int, ...]) -> None:
-        return None
+    def initial_carry(self, shape: tuple[int, ...]) -> Array | None:
+        return self.entity_model.model.initial_carry(shape) if self.config.recurrent else None
 
     def update_statistics(self, params: Any, obs: Observation, axis_name: str | None) -> Any:
         params = self.entity_model.update_statistics(params, obs, axis_name)
@@ -155,12 +156,16 @@ class EntityQNetworks(QNetworks):
         return params | {"world": moments.update(params["world"], totals, jnp.ones(totals.shape[:-1], bool), axis_name)}
 
     def values(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
+        return self._as_values(self.entity_model.unroll(params, obs, carry))
+
+    def values_now(self, params: Any, carry: Any, obs: Observation, previous: Array) -> tuple[Any, Array]:
+        return self._as_values(self.entity_model.step(params, obs, carry))
+
+    def _as_values(self, outputs: entities.ModelStep) -> tuple[Any, Array]:
         """Each slot has a part in its player's value. So an empty one passes later rewards back to its unit's deeds."""
-        _, advantages, value = self.entity_model.step(params, obs)
+        carry, advantages, value = outputs
         parts = 1 if self.config.mixer == "iql" else math.prod(self.env.spec.units)
         return carry, advantages + jnp.expand_dims(value, range(value.ndim, advantages.ndim)) / parts
-
-    values_now = values
 
     def _init_agents(self, key: Array, obs: Observation) -> dict[str, Any]:
         params = self.entity_model.init(key, obs, None)
