@@ -5,6 +5,7 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
+from jaxmarl.base import scalars
 from jaxmarl.base.errors import InputError
 from jaxmarl.base.files import CONFIGS, merge, names_in, nested, read_yaml
 from jaxmarl.base.options import lower_case, unknown
@@ -44,6 +45,10 @@ def giving_way(
     """`recipe`, less what would undo the settings under `algo` that the user has `chosen`; and notes on that."""
     unused = superseded(algorithm, chosen)
     if chosen.get("module"):
+        unused += ["network", "steering", "unit_critic"]
+    elif chosen.get("network") and "steering" not in chosen:
+        unused.append("steering")
+    elif scalars.flag(chosen.get("steering", recipe["algo"].get("steering"))) not in (None, False, 0, ""):
         unused.append("network")
     algo = {name: value for name, value in recipe["algo"].items() if name not in unused}
     notes = []

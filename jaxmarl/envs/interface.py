@@ -88,6 +88,10 @@ class Spec:
         feature_scales: the typical size of each feature of a flat observation, if those are far from 1.
         tolerance: the distance within which two flat observations show the same situation.
         grid: how a flat observation folds into a map, if it does.
+        turns: where units move by turning, the radians by which each action turns one to the left before it moves; or
+            `None` for an action that is no move.
+        commitments: the actions whose results show only much later, such as builds.
+        has_unit_rewards: the environment defines `unit_rewards`.
 
     Raises:
         InputError: if actions are continuous, and `bounds` is not a finite range.
@@ -104,6 +108,9 @@ class Spec:
     feature_scales: tuple[float, ...] | None = None
     tolerance: float | None = None
     grid: Grid | None = None
+    turns: tuple[float | None, ...] | None = None
+    commitments: tuple[int, ...] = ()
+    has_unit_rewards: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.observation, Observation) and self.continuous:
@@ -308,6 +315,20 @@ class Environment(ABC):
             The next state, and the step's outcome.
         """
         return self.step(state, commands, key)
+
+    def unit_rewards(self, state: Any, next_state: Any) -> Array:
+        """What a step brought each unit of a player who commands several. Define it with `spec.has_unit_rewards`.
+
+        These train a critic for each unit. They need not add up to the player's reward.
+
+        Args:
+            state: before the step.
+            next_state: after it.
+
+        Returns:
+            float [P, *U], of the order of 1 for an event that matters to a unit.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no rewards for single units.")
 
     def as_text(self, state: Any) -> str:
         """Describe a state for a person to read.

@@ -135,6 +135,10 @@ class Versus(Environment):
         timestep = timestep._replace(obs=self._view(timestep.obs, state.seat), reward=reward, info=info)
         return VersusState(game, memory, state.seat), timestep
 
+    def unit_rewards(self, state: VersusState, next_state: VersusState) -> Array:
+        """Those of the caller's players, [S, *U]."""
+        return self._seats.rows(self.env.unit_rewards(state.game, next_state.game), self._team(state.seat))
+
     def draw(self, state: VersusState, commands: Any = None) -> Picture:
         return self.env.draw(state.game)
 

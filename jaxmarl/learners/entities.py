@@ -1,7 +1,6 @@
 """The network of players who see lists of entities and command many units, for every learner that has one."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import flax.linen as nn
@@ -14,8 +13,9 @@ from jaxmarl.base.arrays import merge_axes
 from jaxmarl.base.errors import InputError
 from jaxmarl.base.options import changed
 from jaxmarl.envs.interface import Observation, Spec
-from jaxmarl.networks import EntityNetwork, EntitySizes
+from jaxmarl.networks import EntityNetwork, SteeringNetwork
 from jaxmarl.networks.own import check_outputs
+from jaxmarl.networks.steering import WORLD_GLOBALS
 from jaxmarl.rl.requirements import has_flat_observations
 
 # Consecutive observations hardly differ, so the input statistics read only one step in this many.
@@ -31,9 +31,14 @@ class ModelStep(NamedTuple):
 
 
 def model(spec: Spec, config: Any) -> "EntityModel":
-    """For a `config` that has a `network`, and perhaps a user's `module` in its place."""
-    module = _own_module(spec, config)
-    return EntityModel(spec, config.network) if module is None else OwnModel(spec, config.network, module)
+    """For a `config` that has a `network`, and perhaps `steering` or a user's `module` in its place."""
+    if (module := _own_module(spec, config)) is not None:
+        return OwnModel(spec, module)
+    further = 1 if getattr(config, "unit_critic", None) else 0  # a unit's value follows its logits
+    if steering := getattr(config, "steering", None):
+        assert spec.turns is not None
+        return SteeringModel(spec, SteeringNetwork((*spec.turns, *[None] * further), steering))
+    return EntityModel(spec, EntityNetwork(spec.actions + further, config.network))
 
 
 def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = False) -> None:
@@ -41,9 +46,10 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
 
     Only a `noisy` learner calls `replay` with a key, as dropout and batch norms need.
     """
+    networks = [name for name in ("network", "steering") if hasattr(config, name)]
     if has_flat_observations(spec):
-        if changed(config, "network"):
-            raise InputError("algo.network is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
+        if name := changed(config, *networks):
+            raise InputError(f"algo.{name} is for CodeCraft's entities. Here, use algo.hidden and algo.layers.")
         return
     if spec.continuous:
         raise InputError("Continuous actions need players who each see one flat vector. Flatten the observation.")
@@ -51,7 +57,7 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
     if module := _own_module(spec, config):
         if is_recurrent:
             raise InputError("algo.recurrent is for our network, which algo.module replaces here. Leave it out.")
-        if name := changed(config, *for_vectors, "network", "normalize_observations"):
+        if name := changed(config, *for_vectors, *networks, "normalize_observations"):
             raise InputError(f"algo.{name} is for our network, which algo.module replaces here. Leave it out.")
         return _check_outputs(module, spec)
     if not (isinstance(agents := spec.observation.agents, dict) and {"globals", "allies"} <= agents.keys()):
@@ -62,12 +68,29 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
     if name := changed(config, *(name for name in for_vectors if not (is_recurrent and name == "hidden"))):
         also = ", or for algo.recurrent=true" * (name == "hidden" and hasattr(config, "recurrent"))
         raise InputError(f"algo.{name} is for agents who see a flat vector{also}. Here, use algo.network.")
+    if getattr(config, "steering", None):
+        return _check_steering(spec, config)
     if is_recurrent and config.network.norm == "batch":
         raise InputError("algo.network.norm=batch does not work with algo.recurrent. Use algo.network.norm=layer.")
     if config.network.tiles and "tiles" not in agents:
         raise InputError("algo.network.tiles attends to tiles, and none are observed. Set env.observation.tiles.")
     if not noisy and (config.network.dropout or config.network.norm == "batch"):
         raise InputError("algo.network.dropout and algo.network.norm=batch are only for PPO. Leave them out.")
+
+
+def _check_steering(spec: Spec, config: Any) -> None:
+    if changed(config, "network"):
+        raise InputError("algo.steering and algo.network are two networks. Add algo.steering=false, or leave one out.")
+    if spec.turns is None:
+        raise InputError("algo.steering is for units that move by turning, as spec.turns says. Leave it out.")
+    if config.steering.mirror and any(turn and -turn not in spec.turns for turn in spec.turns):
+        raise InputError("Some turn has no opposite among the actions. Add algo.steering.mirror=false.")
+    hidden = (spec.observation.world or {}).get("globals")
+    if hidden is not None and hidden.shape[-1] > WORLD_GLOBALS:
+        raise InputError(f"algo.steering reads at most {WORLD_GLOBALS} globals of the world. Give it fewer.")
+    for name in config.steering.counts.keys() - spec.observation.agents.keys():
+        also = ", or set env.observation.tiles" * (name == "tiles")
+        raise InputError(f"No {name} are observed. Add algo.steering.{name}=0{also}.")
 
 
 def totals(obs: Observation, spec: Spec) -> Array:
@@ -91,20 +114,14 @@ class EntityModel:
     """A row is one player's decision."""
 
     spec: Spec
-    sizes: EntitySizes
-
-    @cached_property
-    def network(self) -> EntityNetwork:
-        return EntityNetwork(self.spec.actions, self.sizes)
+    network: Any  # an `EntityNetwork`, unless a subclass says otherwise
 
     def init(self, key: Array, obs: Observation, axis_name: str | None, **inputs: Any) -> tuple[Any, Any]:
         """The parameters, and the statistics of the inputs. The network gets any further `inputs`: its `context`."""
         rows = self.flat(obs)
         variables = self.network.init(key, rows.agents, rows.world, **inputs)
         params = variables["params"]
-        return params, self.network.update_statistics(
-            variables["statistics"], rows.agents, rows.world, axis_name, params
-        )
+        return params, self._merged(variables["statistics"], params, rows, axis_name)
 
     def depths(self, params: Any) -> Any:
         return self.network.depths(params)
@@ -112,14 +129,14 @@ class EntityModel:
     def update_statistics(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """`statistics`, with `obs`, [time, ...], merged in."""
         rows = self.flat(jax.tree.map(lambda x: x[::STATISTICS_STRIDE], obs))
-        return self.network.update_statistics(statistics, rows.agents, rows.world, axis_name, params)
+        return self._merged(statistics, params, rows, axis_name)
 
     def initial_carry(self, shape: tuple[int, ...]) -> Any:
         return ()
 
     def step(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> ModelStep:
         logits, value = self.apply(statistics, params, self.flat(obs))
-        return ModelStep(carry, logits.reshape(obs.mask.shape), value.reshape(self._player_axes(obs)))
+        return ModelStep(carry, logits.reshape(*obs.active.shape, -1), value.reshape(self._player_axes(obs)))
 
     def act(self, statistics: Any, params: Any, carry: Any, obs: Observation) -> tuple[Any, Array]:
         return carry, self.step(statistics, params, carry, obs).outputs
@@ -138,6 +155,9 @@ class EntityModel:
     def apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
         return self.network.apply({"params": params, "statistics": statistics}, rows.agents, rows.world, **mode)
 
+    def _merged(self, statistics: Any, params: Any, rows: Observation, axis_name: str | None) -> Any:
+        return self.network.update_statistics(statistics, rows.agents, rows.world, axis_name, params)
+
     def _player_axes(self, obs: Observation) -> tuple[int, ...]:
         """The batch axes of `obs`, and then P."""
         return obs.active.shape[: obs.active.ndim - len(self.spec.units)]
@@ -152,14 +172,27 @@ class EntityModel:
 
 
 @dataclass(frozen=True)
+class SteeringModel(EntityModel):
+    """The same, with a `SteeringNetwork`."""
+
+    def depths(self, params: Any) -> Any:
+        return None
+
+    def apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
+        """It has neither dropout nor batch norms, and so learns as it acts."""
+        return super().apply(statistics, params, rows, context=mode.get("context"))
+
+    def _merged(self, statistics: Any, params: Any, rows: Observation, axis_name: str | None) -> Any:
+        return self.network.update_statistics(statistics, rows.agents, rows.world, axis_name)
+
+
+@dataclass(frozen=True)
 class OwnModel(EntityModel):
     """The same, with a user's module for a network. It standardises its own inputs."""
 
-    module: nn.Module
-
     def init(self, key: Array, obs: Observation, axis_name: str | None, **inputs: Any) -> tuple[Any, Any]:
         rows = self.flat(obs)
-        return self.module.init(key, rows.agents, rows.world)["params"], ()
+        return self.network.init(key, rows.agents, rows.world)["params"], ()
 
     def depths(self, params: Any) -> Any:
         return None
@@ -168,7 +201,7 @@ class OwnModel(EntityModel):
         return statistics
 
     def apply(self, statistics: Any, params: Any, rows: Observation, **mode: Any) -> Any:
-        return jax.tree.map(jnp.float32, self.module.apply({"params": params}, rows.agents, rows.world))
+        return jax.tree.map(jnp.float32, self.network.apply({"params": params}, rows.agents, rows.world))
 
 
 def _own_module(spec: Spec, config: Any) -> nn.Module | None:

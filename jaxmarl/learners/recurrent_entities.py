@@ -48,7 +48,8 @@ class RecurrentModel:
         return {"memory": variables["params"], "network": params}, {"memory": seen, "network": statistics}
 
     def depths(self, params: Any) -> Any:
-        return {"memory": self.core.depths(params["memory"]), "network": self.inner.depths(params["network"])}
+        inner = self.inner.depths(params["network"])
+        return inner and {"memory": self.core.depths(params["memory"]), "network": inner}
 
     def update_statistics(self, statistics: Any, params: Any, obs: Observation, axis_name: str | None) -> Any:
         """`statistics`, with `obs`, [time, ...], merged in."""

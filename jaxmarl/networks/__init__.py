@@ -6,5 +6,16 @@ from jaxmarl.networks.entity_sizes import EntitySizes
 from jaxmarl.networks.memory import EntityMemory
 from jaxmarl.networks.mixers import MonotonicMixer
 from jaxmarl.networks.polar import PolarMap
+from jaxmarl.networks.steering import SteeringNetwork, SteeringSizes
 
-__all__ = ["AgentNetwork", "AgentSizes", "EntityMemory", "EntityNetwork", "EntitySizes", "MonotonicMixer", "PolarMap"]
+__all__ = [
+    "AgentNetwork",
+    "AgentSizes",
+    "EntityMemory",
+    "EntityNetwork",
+    "EntitySizes",
+    "MonotonicMixer",
+    "PolarMap",
+    "SteeringNetwork",
+    "SteeringSizes",
+]

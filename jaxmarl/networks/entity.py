@@ -206,7 +206,7 @@ class EntityNetwork(nn.Module):
             world = {DRONES: _drones(agents, world)}
         lists = [(name, agents[name]) for name in self.sizes.attended]
         if self.sizes.privileged:
-            lists += world.items()
+            lists += [(name, each) for name, each in world.items() if isinstance(each, Mapping)]
         lists = [(name, {"rows": each["rows"], "present": each["present"]}) for name, each in lists]
         return lists, list({name: index for index, (name, _) in enumerate(lists)}.values())
 

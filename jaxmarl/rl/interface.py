@@ -35,11 +35,13 @@ class Insight(NamedTuple):
         probabilities: [G, P, *U, N].
         action_values: [G, P, *U, N].
         value: [G, P]: the expected return, in the environment's units unless that is standardised.
+        unit_value: [G, P, *U]: what each unit expects of its own `Environment.unit_rewards`.
     """
 
     probabilities: Array | None = None
     action_values: Array | None = None
     value: Array | None = None
+    unit_value: Array | None = None
 
 
 class Policy(NamedTuple):

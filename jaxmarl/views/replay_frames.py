@@ -58,7 +58,7 @@ class FrameWriter:
             about["inactive"] = True
         if (decision := moment.decisions[spec.team_of[unit.player]]).action is None:
             return about
-        probabilities, action_values, value = decision.insight
+        probabilities, action_values, value, unit_value = decision.insight
         if value is not None:
             about["value"] = figure(value[unit.player])
         if not moment.active[at]:  # whatever the policy chose for it has no effect
@@ -69,6 +69,7 @@ class FrameWriter:
             "legal": None if spec.continuous else self._text(tuple(moment.mask[at].tolist())),
             "chances": None if probabilities is None else [figure(each, 2) for each in probabilities[at].tolist()],
             "actionValues": None if action_values is None else figures(action_values[at]),
+            "ownValue": None if unit_value is None else figure(unit_value[at]),
         }
         return about | {name: each for name, each in thoughts.items() if each is not None}
 

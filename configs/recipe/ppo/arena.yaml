@@ -1,7 +1,21 @@
-# Tuned to beat the random player within five minutes on two CPU cores.
-steps: 1.5e6
+# Self-play that beats the replicator within five minutes on two CPU cores.
+steps: 6e6
 algo:
-  entropy_coef: {linear: [0.3, 0.02]}
-  entropy_slots: 24 # however many the map needs
+  games: 128
+  minibatch: 1024
+  lr: {linear: [2.5e-3, 1.5e-4]}
+  gae_lambda: 0.85
+  clip_value: false
+  entropy_coef: {linear: [0.01, 0.002]}
+  entropy_slots: 1
+  barrier_coef: {linear: [0.1, 0.01]} # or else it soon builds nothing but the cheapest drone
+  unit_critic: true
+  steering: true
+env:
+  reward: {investment: 2} # a resource counts when it is gathered, and not a minute later as a drone
+  observation: {sites: true}
+log: {every: 2e5}
 eval:
+  every: 3e6
   opponents: [random, replicator]
+checkpoint: {every: 3e6}

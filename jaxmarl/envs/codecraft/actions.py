@@ -31,7 +31,7 @@ def legal_actions(state: State, catalogue: Modules) -> Array:
     budget = jnp.where(ready_to_build(drones) & drones.vacant.any(-1, keepdims=True), drones.stock, -1)
 
     action = np.arange(FIRST_EXTRA_BUILD + catalogue.total.size - 1)
-    costs = jnp.full(action.size, jnp.inf).at[build_actions(catalogue)].set(price(catalogue, state.rules))
+    costs = jnp.full(action.size, jnp.inf).at[build_actions(catalogue.total.size)].set(price(catalogue, state.rules))
     legal = (action == STAY) | (np.isin(action, list(TURNS)) & free[..., None])
     return legal | ((action == HARVEST) & at_crystal[..., None]) | (costs <= budget[..., None])
 
@@ -48,7 +48,7 @@ def orders_for(state: State, action: Array, catalogue: Modules, deposits: bool) 
     Masks are advice: a harvesting drone that is told to move does move, and an impossible build is a halt.
     """
     drones = state.drones
-    chosen = (action[..., None] == build_actions(catalogue)) & (
+    chosen = (action[..., None] == build_actions(catalogue.total.size)) & (
         price(catalogue, state.rules) <= drones.stock[..., None]
     )
     enemies = squared_distances(drones.x, drones.y, opposing(drones.x), opposing(drones.y))
@@ -62,8 +62,8 @@ def orders_for(state: State, action: Array, catalogue: Modules, deposits: bool) 
     )
 
 
-def build_actions(catalogue: Modules) -> np.ndarray:
-    return np.array([BUILD_BASIC, *range(FIRST_EXTRA_BUILD, FIRST_EXTRA_BUILD + catalogue.total.size - 1)])
+def build_actions(kinds: int) -> np.ndarray:
+    return np.array([BUILD_BASIC, *range(FIRST_EXTRA_BUILD, FIRST_EXTRA_BUILD + kinds - 1)])
 
 
 def _turned(heading: Array, action: Array) -> Array:

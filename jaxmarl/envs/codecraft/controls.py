@@ -65,7 +65,7 @@ def legal(state: State, catalogue: Modules, controls: Controls) -> Array:
     if not controls.harvest:
         allowed &= number != actions.HARVEST
     if books.locked is not None:
-        allowed &= ~(books.locked[..., None] & np.isin(number, actions.build_actions(catalogue)))
+        allowed &= ~(books.locked[..., None] & np.isin(number, actions.build_actions(catalogue.total.size)))
         builds = drones.alive & (drones.modules.constructors > 0)
         switches = builds[..., None] & (books.locked[..., None] == np.array([False, True]))
         allowed = jnp.concatenate([allowed, switches], axis=-1)
@@ -90,7 +90,7 @@ def keep_books(before: State, after: State, action: Array, catalogue: Modules, c
     alive = after.drones.alive
     done = taking_effect(before, action, controls)
     if books.builds_chosen is not None:
-        builds = actions.build_actions(catalogue)
+        builds = actions.build_actions(catalogue.total.size)
         chosen = (action[..., None] == builds) & legal(before, catalogue, controls)[..., builds]
         books = books._replace(builds_chosen=books.builds_chosen + chosen.sum(1))
     if books.locked is not None:

@@ -12,7 +12,7 @@ from jax import Array
 from jaxmarl.base.arrays import select
 from jaxmarl.base.options import options
 from jaxmarl.drawing import Picture
-from jaxmarl.envs.codecraft import actions, controls, history, observation, picture, scoring
+from jaxmarl.envs.codecraft import actions, controls, credit, history, observation, picture, scoring
 from jaxmarl.envs.codecraft.bots import BOTS, Bot
 from jaxmarl.envs.codecraft.curriculum import Params
 from jaxmarl.envs.codecraft.engine import orders, tick, vision
@@ -50,6 +50,9 @@ class CodeCraft(Task, Environment):
             actions=len(self.action_names),
             max_steps=-(-self.max_ticks // tick.TICKS_PER_STEP),
             observation=jax.eval_shape(lambda: self.reset(jax.random.key(0))[1]),
+            turns=tuple(map(actions.TURNS.get, range(len(self.action_names)))),
+            commitments=tuple(actions.build_actions(len(self.build_kinds)).tolist()),
+            has_unit_rewards=True,
         )
 
     @property
@@ -58,7 +61,8 @@ class CodeCraft(Task, Environment):
 
     @property
     def observation_layout(self) -> Any:
-        return {name: value for name, value in vars(self.observation).items() if isinstance(value, bool)}
+        switches = {name: value for name, value in vars(self.observation).items() if isinstance(value, bool)}
+        return {name: value for name, value in switches.items() if name != "sites"}  # which no policy acts on
 
     @property
     def scripts(self) -> Mapping[str, Script]:
@@ -123,6 +127,9 @@ class CodeCraft(Task, Environment):
         reward, info = self._of_players((reward, self._info(after)))
         # The clock is observed, so running out of time is a true ending.
         return after, TimeStep(self.observe(after), reward, after.over, jnp.array(False), info)
+
+    def unit_rewards(self, state: State, next_state: State) -> Array:
+        return self._of_players(credit.unit_rewards(state.drones, next_state.drones))
 
     def draw(self, state: State, commands: Any = None) -> Picture:
         return picture.draw(state, self.solo, self.retire_builds)

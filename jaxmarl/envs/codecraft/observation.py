@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 from pydantic import Field
 
-from jaxmarl.base.arrays import select, smallest, sum_before
+from jaxmarl.base.arrays import select, smallest, sum_before, take
 from jaxmarl.base.options import Count, Natural, options
 from jaxmarl.envs.codecraft import tiles
 from jaxmarl.envs.codecraft.controls import oldest
@@ -53,6 +53,8 @@ class Features:
     """Whether each drone's features have its distance to the wall in five directions."""
     mineral_claims: bool = False
     """Whether each crystal's features say if one of the player's own drones is harvesting it."""
+    sites: bool = False
+    """Whether the critic also sees which modules each side is building, and how much work they still need."""
 
 
 def entities(state: State, features: Features) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -87,7 +89,10 @@ def entities(state: State, features: Features) -> tuple[dict[str, Any], dict[str
         x, y, tick, on_map = tiles.stalest(books.visited_at, state.bounds, features.tiles)
         age = jnp.where(tick == NONE, state.max_ticks, state.tick - tick)
         agents["tiles"] = _entity_list(_table(x, y, age, _sign(tick != NONE)), on_map)
-    return agents, {"enemies": _entity_list(true_rows, _first(living, visible, features.enemies))}
+    world: dict[str, Any] = {"enemies": _entity_list(true_rows, _first(living, visible, features.enemies))}
+    if features.sites:
+        world["globals"] = _sites(drones)
+    return agents, world
 
 
 def minerals(state: State, features: Features) -> dict[str, Array]:
@@ -121,6 +126,14 @@ def _globals(state: State, features: Features) -> Array:
         *(rules.mothership_damage,) * features.damage_rule,
         *(*rules.size_cost, constructor, storage, shield, battery, engine) * features.cost_rules,
     )
+
+
+def _sites(drones: Drones) -> Array:
+    """[2, 20]. A builder's row does not say what it builds, so a critic could not tell a good order from a bad one."""
+    modules = jnp.where((drones.builder != NONE)[..., None], _table(*drones.modules), 0)
+    work_left = take(drones.work_left, drones.builder)[..., None]
+    own = jnp.concatenate([modules.sum(1), (modules * work_left).sum(1)], axis=-1)
+    return jnp.concatenate([own, opposing(own)], axis=-1)
 
 
 def _drone_columns(drones: Drones, locked: Array | None, bounds: Bounds, features: Features) -> dict[str, Any]:

@@ -51,10 +51,15 @@ class Reward:
 
 
 def scores(drones: Drones) -> Array:
-    """float [2]. A drone is worth its base cost, and as much again in proportion to its health."""
+    """float [2]."""
+    return worths(drones).sum(-1)
+
+
+def worths(drones: Drones) -> Array:
+    """float [2, D]. A drone is worth its base cost, and as much again in proportion to its health."""
     body = body_of(drones.modules)
     worth = COST_PER_MODULE * drones.modules.total * (1 + drones.hit_points / (body.max_hull + body.max_shield))
-    return jnp.sum(jnp.where(drones.alive, worth, 0), axis=-1)
+    return jnp.where(drones.alive, worth, 0)
 
 
 def invested(drones: Drones, rules: Rules) -> Array:

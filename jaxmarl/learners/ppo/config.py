@@ -8,12 +8,12 @@ from pydantic import Field
 
 from jaxmarl.base.errors import InputError
 from jaxmarl.base.hyperparameters import Traced, TracedUnlessZero
-from jaxmarl.base.options import Count, Natural, NonNegative, Positive, Share, options
+from jaxmarl.base.options import Count, Natural, NonNegative, Positive, Share, Switch, options
 from jaxmarl.base.schedules import Scheduled, ScheduledCount, ScheduledShare
 from jaxmarl.base.user_code import Code
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import entities
-from jaxmarl.networks import AgentSizes, EntitySizes
+from jaxmarl.networks import AgentSizes, EntitySizes, SteeringSizes
 from jaxmarl.networks.agents import Depth
 from jaxmarl.rl import distributions, requirements
 from jaxmarl.rl.optimizers import OptimizerConfig
@@ -21,6 +21,18 @@ from jaxmarl.rl.requirements import MAX_AT_ONCE
 
 _FOR_VECTORS = ("hidden", "layers", "share_parameters", "orthogonal", "separate_teams")
 _MOST_ROUNDING = 64  # environments on each device
+
+
+@options
+class UnitCritic:
+    """A critic for each unit, which learns from the rewards that the environment credits to that unit."""
+
+    coef: Positive = 3.0
+    """Weight in the loss of the error of each unit's value."""
+    gamma: Share = 0.98
+    """Discount factor of a unit's later rewards."""
+    credit: Share = 0.0
+    """Share of a unit's advantage that is its own; the rest is its player's."""
 
 
 @options
@@ -75,6 +87,10 @@ class Config(OptimizerConfig, AgentSizes):
     """Weight of the entropy bonus in the loss."""
     entropy_slots: Count | None = None
     """Number by which a player's summed entropy is divided; null is its number of unit slots."""
+    barrier_coef: Scheduled = 0.0
+    """Weight of a log barrier on each legal action that pays off late, such as a build, so that none dies out."""
+    unit_critic: Annotated[UnitCritic | None, Switch] = None
+    """A critic for each unit, beside the player's: true, or a group of settings."""
     central_critic: bool = False
     """Use centralised training, as in MAPPO: the critic sees the world state, in place of the agent's view."""
     separate_teams: bool | None = None
@@ -87,6 +103,8 @@ class Config(OptimizerConfig, AgentSizes):
 
     network: EntitySizes = EntitySizes()
     """Settings of the entity network, for players that see lists of entities."""
+    steering: Annotated[SteeringSizes | None, Switch] = None
+    """A lighter network in place of that, for units that move by turning: true, or a group of settings."""
     layers: Depth = 2
     recurrent: bool = False
 
@@ -119,6 +137,7 @@ class Config(OptimizerConfig, AgentSizes):
     def check(self, spec: Spec, devices: int) -> None:
         """Raise an `InputError` unless these settings suit the environment, and split evenly over `devices`."""
         self._check_network(spec)
+        self._check_side_tasks(spec)
         sides, kind = _sides(spec)
         samples = self.games * self.rollout_steps * sides
         rollout = f"algo.games x algo.rollout_steps{f' x {sides} {kind}' * (sides > 1)} = {samples:,} samples"
@@ -169,6 +188,14 @@ class Config(OptimizerConfig, AgentSizes):
             return f"Each device's share of a minibatch keeps {whole} together, so it must be a multiple of {unit}"
         return None
 
+    def _check_side_tasks(self, spec: Spec) -> None:
+        if self.barrier_coef != 0 and not spec.commitments:
+            raise InputError("algo.barrier_coef is for the actions in spec.commitments, and here are none. Make it 0.")
+        if self.unit_critic and (not spec.has_unit_rewards or requirements.has_flat_observations(spec)):
+            raise InputError("algo.unit_critic needs lists of entities, and rewards for single units. Leave it out.")
+        if self.unit_critic and self.module:
+            raise InputError("algo.unit_critic is for our networks, which algo.module replaces here. Leave it out.")
+
     def _check_network(self, spec: Spec) -> None:
         if not spec.continuous and self.initial_std != Config.initial_std:
             raise InputError("algo.initial_std is for continuous actions, and these are discrete. Leave it out.")
@@ -181,6 +208,8 @@ class Config(OptimizerConfig, AgentSizes):
             self.check_module(spec.observation.agents.shape[-1])
         elif self.module and self.layer_rate_ratio != 1:
             raise InputError("algo.layer_rate_ratio is for our network, which algo.module replaces here. Leave it out.")
+        elif self.steering and self.layer_rate_ratio != 1:
+            raise InputError("algo.layer_rate_ratio is for algo.network. Leave it out, or add algo.steering=false.")
         elif self.central_critic and not self.network.privileged:
             raise InputError("A central critic over entities is algo.network.privileged=true. Set it, or use algo=ppo.")
 

@@ -15,7 +15,7 @@ from jaxmarl.base.errors import InputError
 from jaxmarl.base.schedules import value_at
 from jaxmarl.envs.interface import Environment, Observation, TimeStep
 from jaxmarl.learners import entities, recurrent_entities
-from jaxmarl.learners.ppo import centring
+from jaxmarl.learners.ppo import centring, side_tasks
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.losses import Batch
 from jaxmarl.learners.ppo.model import VectorModel
@@ -27,6 +27,8 @@ from jaxmarl.rl.interface import Insight, Learner, Policy
 from jaxmarl.rl.metrics import Mean, Metrics, StepCount
 from jaxmarl.rl.requirements import has_flat_observations
 from jaxmarl.rl.spaces import to_bounds
+
+_SCHEDULED = ("gamma", "entropy_coef", "barrier_coef", "accumulate")
 
 
 class Shared(NamedTuple):
@@ -56,6 +58,7 @@ class Extras(NamedTuple):
     log_prob: Array
     value: Array
     outputs: Any  # if the loss asks for them
+    unit_value: Array | None
 
 
 class Bootstrap(NamedTuple):
@@ -63,6 +66,8 @@ class Bootstrap(NamedTuple):
 
     value: Array
     obs: Any  # if the loss asks for it
+    unit_value: Array | None
+    active: Array
 
 
 def make(
@@ -117,6 +122,11 @@ class PPO:
         return (VectorModel if has_flat_observations(spec) else recurrent_entities.model)(spec, self.config)
 
     @property
+    def stepped_env(self) -> Environment:
+        """The one whose states a rollout holds."""
+        return self.env
+
+    @property
     def steps_per_iteration(self) -> int:
         return self.config.games * self.config.rollout_steps * self.env.spec.teams
 
@@ -159,13 +169,14 @@ class PPO:
 
         def act(carry: Any, obs: Observation, key: Array, greedy: bool = False) -> tuple[Any, Array]:
             carry, outputs = self.model.act(shared.statistics, shared.params, carry, obs)
-            pi = action_distribution(outputs, obs.mask)
+            pi = action_distribution(side_tasks.split(outputs, self.config).policy, obs.mask)
             return carry, self._playable(pi.mode() if greedy else pi.sample(seed=key))
 
         def explain(carry: Any, obs: Observation) -> tuple[Any, Insight]:
             carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
+            outputs, unit_value = side_tasks.split(outputs, self.config)
             probabilities = None if obs.mask is None else action_distribution(outputs, obs.mask).probs
-            return carry, Insight(probabilities, value=self._in_env_units(shared, value))
+            return carry, Insight(probabilities, value=self._in_env_units(shared, value), unit_value=unit_value)
 
         spec = self.env.spec
         by_seat = self.config.separates(spec)
@@ -210,10 +221,11 @@ class PPO:
 
     def _act(self, shared: Shared, carry: Any, obs: Observation, key: Array) -> tuple[Any, Array, Any]:
         carry, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
+        outputs, unit_value = side_tasks.split(outputs, self.config)
         pi = action_distribution(outputs, obs.mask)
         action = pi.sample(seed=key)
         kept = _for_each_decision(outputs) if "outputs" in self.asked_fields else None
-        return carry, self._playable(action), Extras(action, pi.log_prob(action), value, kept)
+        return carry, self._playable(action), Extras(action, pi.log_prob(action), value, kept, unit_value)
 
     def _playable(self, action: Array) -> Array:
         """A continuous action is clipped for the environment, and learned from as it was drawn."""
@@ -221,12 +233,18 @@ class PPO:
 
     def _bootstrap(self, shared: Shared, carry: Any, timestep: TimeStep, is_last: Array) -> Bootstrap:
         """The value is computed only on the steps where the next row of the rollout will not hold it."""
-        value = lax.cond(
-            largest_in_batch(is_last | timestep.truncated.any()),
-            lambda: self.model.step(shared.statistics, shared.params, carry, timestep.obs).value,
-            lambda: jnp.zeros(timestep.reward.shape, jnp.float32),
-        )
-        return Bootstrap(value, timestep.obs.agents if "next_obs" in self.asked_fields else None)
+        obs = timestep.obs
+
+        def values() -> tuple[Array, Array | None]:
+            _, outputs, value = self.model.step(shared.statistics, shared.params, carry, obs)
+            return value, side_tasks.split(outputs, self.config).unit_value
+
+        def zeros() -> tuple[Array, Array | None]:
+            of_units = jnp.zeros(obs.active.shape, jnp.float32) if self.config.unit_critic else None
+            return jnp.zeros(timestep.reward.shape, jnp.float32), of_units
+
+        value, unit_value = lax.cond(largest_in_batch(is_last | timestep.truncated.any()), values, zeros)
+        return Bootstrap(value, obs.agents if "next_obs" in self.asked_fields else None, unit_value, obs.active)
 
     def _as_batch(self, shared: Shared, played: Rollout, carry: Any) -> tuple[Shared, Batch]:
         transitions = played.transitions
@@ -256,6 +274,8 @@ class PPO:
             "target": advantage + value,
             "weight": None if played.own is None else 1.0 * played.own,
             "extras": {name: offered[name] for name in self.asked_fields} or None,
+            "commitments": side_tasks.commitments(self.env.spec, value.shape, self.config),
+            **side_tasks.unit_returns(self.stepped_env, transitions, self.config),
         }
         obs, rest = self.model.rows(transitions.obs, transitions.age == 0, self.first_carry(carry), rest)
         return shared, Batch(obs, **rest)
@@ -282,7 +302,7 @@ class PPO:
     def _describe(self, batch: Batch, steps: Array) -> Metrics:
         own = True if batch.weight is None else batch.weight > 0
         unexplained = batch.advantage.var(where=jnp.asarray(own)) / (batch.target.var(where=jnp.asarray(own)) + 1e-8)
-        scheduled = [name for name in ("gamma", "entropy_coef", "accumulate") if callable(getattr(self.config, name))]
+        scheduled = [name for name in _SCHEDULED if callable(getattr(self.config, name))]
         metrics = {name: Mean.of(value_at(getattr(self.config, name), steps)) for name in scheduled}
         metrics |= optimizers.rate_metrics(self.config, steps, lr=self.config.lr)
         metrics["live_units"] = Mean.of(batch.obs.active.reshape(*batch.value.shape, -1).sum(-1), own)

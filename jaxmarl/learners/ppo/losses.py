@@ -30,6 +30,9 @@ class Batch(NamedTuple):
         target: [B]: for the critic.
         weight: [B]: of each in the loss; 0 for a decision that was not the learner's. `None` is 1.
         extras: the further fields that a loss has asked for with `loss_with`, [B, ...] each.
+        unit_target: [B, *U]: for each unit's critic, with `config.unit_critic`.
+        unit_advantage: [B, *U]: by GAE from that critic, if `config.unit_critic.credit` gives it a share.
+        commitments: bool [B, N]: the actions that `config.barrier_coef` keeps alive.
     """
 
     obs: Observation
@@ -40,12 +43,15 @@ class Batch(NamedTuple):
     target: Array
     weight: Array | None = None
     extras: dict[str, Any] | None = None
+    unit_target: Array | None = None
+    unit_advantage: Array | None = None
+    commitments: Array | None = None
 
     @property
     def choosing(self) -> Array:
         """bool [B, *U]: the learner's own units that were active, and had more than one legal action."""
         choosing = self.obs.active if self.obs.mask is None else self.obs.active & (self.obs.mask.sum(-1) > 1)
-        return choosing if self.weight is None else choosing & _for_each_unit(self.weight > 0, choosing)
+        return choosing if self.weight is None else choosing & for_each_unit(self.weight > 0, choosing)
 
 
 def clipped_surrogate(log_ratio: Array, advantage: Array, clip: ArrayLike) -> Array:
@@ -92,7 +98,10 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     advantage = weight * batch.advantage
     if config.split_advantage:
         advantage /= jnp.maximum(choosing.reshape(*value.shape, -1).sum(-1), 1)
-    advantage = _for_each_unit(advantage, choosing)
+    advantage = for_each_unit(advantage, choosing)
+    if config.unit_critic and batch.unit_advantage is not None:
+        credit = config.unit_critic.credit
+        advantage = (1 - credit) * advantage + credit * for_each_unit(weight, choosing) * batch.unit_advantage
     surrogate = clipped_surrogate(log_ratio, advantage, config.clip) if config.clip_policy else ratio * advantage
     policy_loss = -jnp.sum(jnp.where(choosing, surrogate, 0)) / value.size
 
@@ -103,7 +112,7 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
 
     entropy = jnp.where(choosing, pi.entropy(), 0)
     slots = config.entropy_slots or entropy.size // value.size
-    bonus = jnp.sum(_for_each_unit(weight, choosing) * entropy) / (value.size * slots)
+    bonus = jnp.sum(for_each_unit(weight, choosing) * entropy) / (value.size * slots)
     total = policy_loss + config.value_coef * jnp.mean(weight * error) - value_at(config.entropy_coef, steps) * bonus
     return total, {
         "policy_loss": Mean.of(policy_loss),
@@ -114,7 +123,7 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     }
 
 
-def _for_each_unit(values: Any, units: Array) -> Array:
+def for_each_unit(values: Any, units: Array) -> Array:
     """[B] as [B, *U], for broadcasting."""
     return jnp.expand_dims(values, range(jnp.ndim(values), units.ndim))
 

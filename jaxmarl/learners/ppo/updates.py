@@ -15,6 +15,7 @@ from jaxmarl.base.errors import InputError
 from jaxmarl.base.packing import rows_at
 from jaxmarl.base.schedules import value_at
 from jaxmarl.envs.interface import Spec
+from jaxmarl.learners.ppo import side_tasks
 from jaxmarl.learners.ppo.config import Config
 from jaxmarl.learners.ppo.losses import Batch, Network
 from jaxmarl.learners.ppo.own_loss import Loss
@@ -171,7 +172,7 @@ def _gradient(
     loss_state: Any,
 ) -> tuple[Any, Metrics, Any]:
     flat, unflatten = ravel_pytree(params)
-    differentiate = jax.grad(Loss.of(config).apply, has_aux=True)
+    differentiate = jax.grad(side_tasks.added_to(Loss.of(config).apply, config), has_aux=True)
 
     def accumulate(carry: tuple[Array, Any], minibatch: Batch) -> tuple[tuple[Array, Any], Metrics]:
         total, state = carry
@@ -205,8 +206,14 @@ def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
         batch = batch._replace(weight=batch.weight / jnp.maximum(mean_weight, 1e-8))
     if not config.normalize_advantages:
         return batch
-    mean, variance = moments.of_batch(batch.advantage, counted, axis_name)
-    return batch._replace(advantage=(batch.advantage - mean) / (jnp.sqrt(variance) + 1e-8))
+    if batch.unit_advantage is not None:
+        batch = batch._replace(unit_advantage=_standardized(batch.unit_advantage, batch.choosing, axis_name))
+    return batch._replace(advantage=_standardized(batch.advantage, counted, axis_name))
+
+
+def _standardized(values: Array, counted: Array, axis_name: str | None) -> Array:
+    mean, variance = moments.of_batch(values, counted, axis_name)
+    return (values - mean) / (jnp.sqrt(variance) + 1e-8)
 
 
 def _check(config: Config, samples: int, samples_per_row: int, devices: int, depths: Any) -> None:

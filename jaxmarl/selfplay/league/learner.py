@@ -57,6 +57,10 @@ class _League(PPO):
     def matches(self) -> Matches:
         return Matches(self.env, self.league.at_once * self.league.has_pool, tuple(self.league.playing_scripts))
 
+    @property
+    def stepped_env(self) -> Environment:
+        return self.matches
+
     def restart(self, shared: Shared, key: Array) -> Shared:
         pool = pools.init(Snapshot(shared.params, shared.statistics), self.league) if self.league.has_pool else None
         return super().restart(shared, key)._replace(league=pool)

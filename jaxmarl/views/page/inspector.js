@@ -22,6 +22,7 @@ function showUnit(game, things, step, viewer, selection, known) {
   byId("condition").hidden = !unit;
   showActions(game, unit?.actions === undefined ? null : unit, life?.team);
   showValue(game, unit, life?.team);
+  showOwnValue(game, unit, life?.team);
   if (!unit) return;
   const closeUp = byId("close-up");
   drawScene(new Camera(closeUp, known.thing.x, known.thing.y, (0.28 * closeUp.clientHeight) / unit.radius), game, things, viewer);

@@ -5,7 +5,8 @@ function scalesOf(game) {
   return game.teams.map((_, team) => {
     const units = game.tracks.filter((_, life) => game.lives[life].team === team).flat().map((thing) => thing.unit);
     const legalValues = ({ actionValues = [], legal }) => actionValues.filter((_, i) => game.texts[legal]?.[i]);
-    return { value: rangeWithZero(units.map((unit) => unit.value)), actions: rangeWithZero(units.flatMap(legalValues)) };
+    const rangeOf = (name) => rangeWithZero(units.map((unit) => unit[name]));
+    return { value: rangeOf("value"), ownValue: rangeOf("ownValue"), actions: rangeWithZero(units.flatMap(legalValues)) };
   });
 }
 
@@ -85,4 +86,13 @@ function showValue(game, unit, team) {
   say("value-figure", written(unit.value, range));
   say("value-note", `The return expected for ${meaning}. The scale is from ${extent(range)}.`);
   byId("value-bar").replaceChildren(bar(unit.value, range), axis(range));
+}
+
+function showOwnValue(game, unit, team) {
+  byId("own-value").hidden = unit?.ownValue === undefined;
+  if (byId("own-value").hidden) return;
+  const range = game.scales[team].ownValue;
+  say("own-value-figure", written(unit.ownValue, range));
+  say("own-value-note", `What it expects to be credited with, while it lives. The scale is from ${extent(range)}.`);
+  byId("own-value-bar").replaceChildren(bar(unit.ownValue, range), axis(range));
 }
