@@ -1,20 +1,27 @@
-# An hour's taste of the full game, with the original's curriculum pressed into the run's length.
+# The arena's recipe on the full game, with maps that grow.
 steps: 1e7
 algo:
-  gae_lambda: 0.9
+  games: 128
+  minibatch: 1024
+  lr: {linear: [2e-3, 1e-4]}
+  gamma: 0.999
+  gae_lambda: 0.85
+  clip_value: false
+  entropy_coef: {linear: [0.01, 0.002]}
   entropy_slots: 1
-  entropy_coef: {linear: [0.008, 0.003]}
-  network: {agent_width: 48, heads: 4, tiles: 2}
+  barrier_coef: {linear: [0.03, 0.003]}
+  unit_critic: true
+  steering: {tiles: 1}
 env:
-  hardness: {linear: [0, 24]}
-  symmetry: {linear: [0, 1]}
-  reward: {win_bonus: 0.5}
-  random_rules:
-    damage_scale: {linear: [4, 0]}
-    adapt_costs: true
+  hardness: {linear: [8, 30]}
+  symmetry: 1
+  random_rules: null
+  reward: {investment: 2, material: 0.3, own_score: 0.002, enemy_score: 0.002}
+  observation: {sites: true}
+log: {every: 5e5}
 eval:
-  every: 5e6
-  episodes: 64
-  opponents: [random, replicator]
+  every: 2.5e6
+  episodes: 128
+  opponents: [replicator]
   env: {randomize: false, hardness: 2, symmetry: 1, random_rules: null}
-checkpoint: {every: 2e6, keep: 6}
+checkpoint: {every: 5e6}

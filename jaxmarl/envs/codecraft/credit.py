@@ -4,6 +4,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxmarl.base.packing import rarely
 from jaxmarl.envs.codecraft.engine.bodies import COST_PER_MODULE
 from jaxmarl.envs.codecraft.engine.construction import WORK_PER_RESOURCE
 from jaxmarl.envs.codecraft.engine.geometry import squared_distances
@@ -22,13 +23,18 @@ def unit_rewards(before: Drones, after: Drones) -> Array:
     """
     lost_stock = SCORE_PER_RESOURCE * before.stock * ~after.alive
     gain = jnp.where(before.alive, worths(after) - worths(before) - lost_stock, 0)
-    in_sight = squared_distances(before.x, before.y, before.x.ravel(), before.y.ravel()) <= SIGHT_RANGE**2
-    side = np.array([[1], [-1]], np.float32)
-    fighting = side * jnp.where(in_sight, (side * gain).ravel(), 0).sum(-1)
+    fighting = rarely(gain.any(), _witnessed, jnp.zeros_like(gain), gain, before.x, before.y, chunks=32)
     ordered = ~before.constructing & after.constructing  # its price is paid bit by bit, and counts as no loss
     gathered = jnp.where(after.alive & ~ordered, _holdings(after) - _holdings(before), 0)
     earned = fighting + SCORE_PER_RESOURCE * gathered
     return jnp.where(before.alive, earned, 0) / (SCORE_PER_RESOURCE * COST_PER_MODULE)
+
+
+def _witnessed(gain: Array, x: Array, y: Array) -> Array:
+    """The gains of the allies within each drone's sight, less those of the enemies."""
+    in_sight = squared_distances(x, y, x.ravel(), y.ravel()) <= SIGHT_RANGE**2
+    side = np.array([[1], [-1]], np.float32)
+    return side * jnp.where(in_sight, (side * gain).ravel(), 0).sum(-1)
 
 
 def _holdings(drones: Drones) -> Array:

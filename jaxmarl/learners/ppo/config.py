@@ -31,8 +31,6 @@ class UnitCritic:
     """Weight in the loss of the error of each unit's value."""
     gamma: Share = 0.98
     """Discount factor of a unit's later rewards."""
-    credit: Share = 0.0
-    """Share of a unit's advantage that is its own; the rest is its player's."""
 
 
 @options

@@ -275,7 +275,7 @@ class PPO:
             "weight": None if played.own is None else 1.0 * played.own,
             "extras": {name: offered[name] for name in self.asked_fields} or None,
             "commitments": side_tasks.commitments(self.env.spec, value.shape, self.config),
-            **side_tasks.unit_returns(self.stepped_env, transitions, self.config),
+            "unit_target": side_tasks.unit_targets(self.stepped_env, transitions, self.config),
         }
         obs, rest = self.model.rows(transitions.obs, transitions.age == 0, self.first_carry(carry), rest)
         return shared, Batch(obs, **rest)

@@ -31,7 +31,6 @@ class Batch(NamedTuple):
         weight: [B]: of each in the loss; 0 for a decision that was not the learner's. `None` is 1.
         extras: the further fields that a loss has asked for with `loss_with`, [B, ...] each.
         unit_target: [B, *U]: for each unit's critic, with `config.unit_critic`.
-        unit_advantage: [B, *U]: by GAE from that critic, if `config.unit_critic.credit` gives it a share.
         commitments: bool [B, N]: the actions that `config.barrier_coef` keeps alive.
     """
 
@@ -44,7 +43,6 @@ class Batch(NamedTuple):
     weight: Array | None = None
     extras: dict[str, Any] | None = None
     unit_target: Array | None = None
-    unit_advantage: Array | None = None
     commitments: Array | None = None
 
     @property
@@ -99,9 +97,6 @@ def loss(params: Any, network: Network, batch: Batch, config: Config, steps: Arr
     if config.split_advantage:
         advantage /= jnp.maximum(choosing.reshape(*value.shape, -1).sum(-1), 1)
     advantage = for_each_unit(advantage, choosing)
-    if config.unit_critic and batch.unit_advantage is not None:
-        credit = config.unit_critic.credit
-        advantage = (1 - credit) * advantage + credit * for_each_unit(weight, choosing) * batch.unit_advantage
     surrogate = clipped_surrogate(log_ratio, advantage, config.clip) if config.clip_policy else ratio * advantage
     policy_loss = -jnp.sum(jnp.where(choosing, surrogate, 0)) / value.size
 

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxmarl.base.arrays import merge_axes
 from jaxmarl.base.schedules import value_at
 from jaxmarl.envs.interface import Environment, Observation, Spec
 from jaxmarl.learners.ppo.config import Config
@@ -28,10 +29,10 @@ def split(outputs: Any, config: Config) -> Outputs:
     return Outputs(outputs[..., :-1], outputs[..., -1]) if config.unit_critic else Outputs(outputs, None)
 
 
-def unit_returns(env: Environment, transitions: Transition, config: Config) -> dict[str, Array | None]:
-    """A `Batch`'s fields for the unit critic, [time, G, P, *U] each. A unit's return ends with its life."""
+def unit_targets(env: Environment, transitions: Transition, config: Config) -> Array | None:
+    """The unit critic's TD(lambda) targets, [time, G, P, *U]. A unit's return ends with its life."""
     if config.unit_critic is None:
-        return {}
+        return None
     value = transitions.extras.unit_value
     successor = transitions.bootstrap.unit_value
     terminated, ended = (
@@ -39,10 +40,10 @@ def unit_returns(env: Environment, transitions: Transition, config: Config) -> d
         for each in (transitions.terminated, transitions.ended)
     )
     next_value = jnp.where(ended, successor, jnp.concatenate([value[1:], successor[-1:]]))
-    reward = jnp.float32(jax.vmap(jax.vmap(env.unit_rewards))(transitions.state, transitions.next_state))
+    steps = merge_axes((transitions.state, transitions.next_state), 2)
+    reward = jnp.float32(jax.vmap(env.unit_rewards)(*steps)).reshape(value.shape)
     gamma = config.unit_critic.gamma
-    advantage = returns.advantages(reward, value, next_value, terminated, ended, gamma, config.gae_lambda)
-    return {"unit_target": advantage + value, "unit_advantage": advantage if config.unit_critic.credit else None}
+    return value + returns.advantages(reward, value, next_value, terminated, ended, gamma, config.gae_lambda)
 
 
 def commitments(spec: Spec, shape: tuple[int, ...], config: Config) -> Array | None:

@@ -206,14 +206,8 @@ def prepared(batch: Batch, config: Config, axis_name: str | None) -> Batch:
         batch = batch._replace(weight=batch.weight / jnp.maximum(mean_weight, 1e-8))
     if not config.normalize_advantages:
         return batch
-    if batch.unit_advantage is not None:
-        batch = batch._replace(unit_advantage=_standardized(batch.unit_advantage, batch.choosing, axis_name))
-    return batch._replace(advantage=_standardized(batch.advantage, counted, axis_name))
-
-
-def _standardized(values: Array, counted: Array, axis_name: str | None) -> Array:
-    mean, variance = moments.of_batch(values, counted, axis_name)
-    return (values - mean) / (jnp.sqrt(variance) + 1e-8)
+    mean, variance = moments.of_batch(batch.advantage, counted, axis_name)
+    return batch._replace(advantage=(batch.advantage - mean) / (jnp.sqrt(variance) + 1e-8))
 
 
 def _check(config: Config, samples: int, samples_per_row: int, devices: int, depths: Any) -> None:
