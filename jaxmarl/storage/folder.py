@@ -14,13 +14,14 @@ from typing import Any
 from jaxmarl.base.errors import InputError
 from jaxmarl.base.files import read_yaml, to_yaml, user_path
 from jaxmarl.storage import session, trust
-from jaxmarl.storage.formats import upgraded
+from jaxmarl.storage.formats import FORMAT_VERSION, upgraded, upgraded_results
 from jaxmarl.storage.locks import Lock, is_lock_file
 from jaxmarl.storage.writing import DRAFT, write_through, write_whole
 
 CONFIG = "config.yaml"
 METRICS = "metrics.jsonl"
 SUMMARY = "summary.json"
+MARK = "best.json"  # in each checkpoint that was the best so far
 REPLAY = "replay.html"
 SWEEP = "sweep.json"  # in the folder that holds a sweep's runs
 # The values of a summary's `status`.
@@ -49,8 +50,10 @@ def read_metrics(path: Path) -> list[dict[str, Any]]:
 
 def each_line(path: Path) -> Iterator[dict[str, Any]]:
     """Of a .jsonl file. Any that is not a JSON object with a `step` is skipped."""
+    version = _stored_version(path.parent) if path.name == METRICS else None
     with path.open("rb") as file:
-        yield from filter(None, (_parsed(raw) for line in file for raw in line.splitlines()))
+        lines = (raw for line in file for raw in upgraded_results(line, version).splitlines())
+        yield from filter(None, map(_parsed, lines))
 
 
 def runs_of_sweep(path: Path) -> dict[Path, dict[str, str]]:
@@ -130,15 +133,20 @@ class RunFolder:
         return config
 
     def write_config(self, config: Mapping[str, Any]) -> None:
+        self._upgrade_results()  # while the old settings still say which format those have
         trust.record(config, self.path)
         self.replace(CONFIG, to_yaml(config).encode())
 
     def read_summary(self) -> dict[str, Any]:
         """Empty if the run has not ended."""
         try:
-            return dict(json.loads((self.path / SUMMARY).read_bytes()))
+            return dict(json.loads(self.read_results(self.path / SUMMARY)))
         except (OSError, ValueError, TypeError):
             return {}
+
+    def read_results(self, path: Path) -> bytes:
+        """The JSON in one of the run's files, in today's format."""
+        return upgraded_results(path.read_bytes(), _stored_version(self.path))
 
     def write_summary(self, summary: Mapping[str, Any], within: str = ".") -> None:
         self.replace(f"{within}/{SUMMARY}", (json.dumps(summary, indent=2) + "\n").encode())
@@ -171,6 +179,14 @@ class RunFolder:
         with self._writing():
             write_whole(self.path / name, content)
 
+    def _upgrade_results(self) -> None:
+        if _stored_version(self.path) in (None, FORMAT_VERSION):
+            return
+        marks = [path for name in (SUMMARY, MARK) for path in self.checkpoints.glob(f"*/{name}")]
+        for path in filter(Path.is_file, [self.path / METRICS, self.path / SUMMARY, *marks]):
+            if (text := self.read_results(path)) != path.read_bytes():
+                self.replace(str(path.relative_to(self.path)), text)
+
     def _is_unused(self, config: Mapping[str, Any] | None) -> bool:
         if not self.path.is_dir():
             return not self.path.exists()
@@ -194,6 +210,14 @@ class RunFolder:
                 "Fix that, then continue with resume=" if os.path.exists(self.checkpoints) else "Choose another run_dir"
             )
             raise InputError(f"Cannot write in {self.path}: {error.strerror}. {advice}.") from None
+
+
+def _stored_version(run: Path) -> Any:
+    """The format of a run's settings. `None` if it has none that can be read: its results are of use all the same."""
+    try:
+        return read_yaml(run / CONFIG).get("format_version")
+    except InputError:
+        return None
 
 
 def _parsed(raw: bytes) -> dict[str, Any]:

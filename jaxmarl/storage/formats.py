@@ -3,14 +3,17 @@
 Format 2 added `size` and `checkpoint.seconds`. Format 3 gave two settings the meanings that `upgraded` restores.
 Format 4 added `init`, and the settings that name a user's algorithm, loss, mixer or optimiser.
 Format 5 made the Q-learners' `recurrent: true` hold over entities too. What it meant before is now null.
+It also gave the name `champion` to a new policy. The one that earlier runs met is `champion_1`.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from jaxmarl.base.errors import InputError
 
 FORMAT_VERSION = 5  # of a run's folder and of everything in it
+_NEW_CHAMPION = 5  # the format that it came with
 
 
 def check_format(version: Any, subject: str) -> None:
@@ -34,4 +37,24 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     has_their_settings = is_q_learner or "hyper_width" in algo  # as has a user's algorithm that extends theirs
     if has_their_settings and algo.get("recurrent") is True:  # it had no effect over entities
         algo["recurrent"] = None
-    return {**settings, "format_version": FORMAT_VERSION, "algo": algo}
+    renamed = _naming_first_champion(settings) if version < _NEW_CHAMPION else {}
+    return {**settings, **renamed, "format_version": FORMAT_VERSION, "algo": algo}
+
+
+def upgraded_results(text: bytes, version: Any) -> bytes:
+    """The JSON of the metrics, a summary or a best checkpoint's mark, from a run whose settings have that `version`."""
+    if version not in range(1, _NEW_CHAMPION):
+        return text
+    return re.sub(rb'(?<=["/])champion(?=["/])', b"champion_1", text)
+
+
+def _naming_first_champion(settings: Mapping[str, Any]) -> dict[str, Any]:
+    def renamed(names: Any) -> Any:
+        if isinstance(names, list):
+            return [renamed(name) for name in names]
+        return "champion_1" if names == "champion" else names
+
+    changes = {"init": renamed(settings["init"])} if "init" in settings else {}
+    if isinstance(evaluation := settings.get("eval"), Mapping) and "opponents" in evaluation:
+        changes["eval"] = {**evaluation, "opponents": renamed(evaluation["opponents"])}
+    return changes

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jaxmarl.storage import checkpoints
-from jaxmarl.storage.folder import COMPLETE, TARGET, RunFolder
+from jaxmarl.storage.folder import COMPLETE, MARK, TARGET, RunFolder
 
 BEST = "best"  # in place of a step
-MARK = "best.json"  # in each checkpoint that was the best so far
 
 
 class Entry(NamedTuple):
@@ -37,7 +36,7 @@ def best(folder: RunFolder) -> Entry | None:
     """`None` if there has been no evaluation."""
     for step in reversed(checkpoints.steps_in(folder.checkpoints)):
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-            noted = json.loads((folder.checkpoints / str(step) / MARK).read_bytes())
+            noted = json.loads(folder.read_results(folder.checkpoints / str(step) / MARK))
             return Entry(step, float(noted["value"]), noted["contest"])
     return None
 
