@@ -1,27 +1,28 @@
-# The settings that made champion.npz. It never meets the destroyer, which is kept to test it.
-steps: 25e6
-seed: 2
+# The settings that made champion.npz. It never meets the destroyer or champion_1, which are kept to test it.
+steps: 36e6
+seed: 11
 size: small
 devices: 1
 algo:
   name: ppo
-  games: 64
-  minibatch: 512
+  games: 256
+  minibatch: 2048
+  lr: {linear: [2e-3, 5e-5]}
+  gamma: 0.999
   gae_lambda: 0.85
-  lr: {linear: [[0, 1.2e-3], [4e6, 6e-4], [25e6, 2e-5]]}
-  entropy_slots: 1
-  # With much less entropy at first, the drones stop exploring.
-  entropy_coef: {linear: [[0, 0.006], [9e6, 0.0045], [14e6, 0.0015], [25e6, 0.0003]]}
-  network: {agent_width: 48, heads: 4, allies: 3}
+  entropy_coef: {linear: [0.01, 0.001]}
+  barrier_coef: {linear: [0.1, 0.005]}
+  unit_critic: true
+  steering: {width: 96}
   league:
-    mirror: {linear: [[0, 1], [9e6, 1], [12e6, 0.4]]}
+    mirror: 1
     pool: 0
     scripts: {replicator: 2}
 env:
   name: arena
-  reward: {investment: 2}
-  hardness: {linear: [[0, 0], [1.5e6, 0], [5e6, 3]]} # the smallest map first
-  max_drones: 8 # fewer slots train faster, and the policy plays with any number
+  reward: {investment: 2, material: 0.3, own_score: 0.007, enemy_score: 0.007}
+  observation: {sites: true}
+  max_drones: 12 # fewer slots train faster, and the policy plays with any number
   max_missiles: 8
 eval: {episodes: 0}
-checkpoint: {every: 1e6, keep: 25}
+checkpoint: {every: 2e6}
