@@ -7,6 +7,7 @@ enemies around it, the unit in the first slot, the point opposite that one, and 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -78,6 +79,7 @@ def view(fields: Mapping[str, Field], counts: Mapping[str, int], reach: float, m
         mirror: show each unit whichever of the world and its mirror image has the origin on its left.
         rows: int [R]: indices into the B x slots allies.
     """
+    fields = jax.tree.map(jnp.asarray, fields)
     allies = fields["allies"]
     samples, slots = allies.x.shape
     sample = jnp.minimum(rows // slots, samples - 1)

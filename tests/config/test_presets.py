@@ -19,7 +19,7 @@ from jaxmarl.config import other_names
 from jaxmarl.config.composing import compose
 from jaxmarl.config.config import check
 from jaxmarl.envs.codecraft.engine.rules import RandomRules
-from jaxmarl.learners.entities import EntityModel
+from jaxmarl.learners import entities
 from jaxmarl.networks import PolarMap
 from jaxmarl.training.plan import checked_learner
 
@@ -134,7 +134,7 @@ def test_a_preset_has_the_value_of_every_original_option(name):
 def test_a_preset_has_the_parameter_count_of_the_original(name):
     config = preset(name)
     config.algo.check(config.env.spec, devices=2)
-    network, obs = EntityModel(config.game.spec, config.algo.network).network, config.game.spec.observation
+    network, obs = entities.model(config.game.spec, config.algo).network, config.game.spec.observation
     shapes = jax.eval_shape(network.init, jax.random.key(0), obs.agents, obs.world)["params"]
     assert sum(leaf.size for leaf in jax.tree.leaves(shapes)) == PARAMETERS[name]
 

@@ -54,6 +54,7 @@ def builders_game(name, blue, orange, **settings):
 
 GAMES = {
     "arena": arena,
+    "champion": lambda: one_game(Request(run="champion", opponent=("idle",), env={"max_ticks": 50}, devices=1)),
     "qmix": lambda: stored("qmix"),
     "iql": lambda: stored("iql"),
     "relay": lambda: played(Relay(wins=(0, 1))),
@@ -432,6 +433,17 @@ def test_a_value_says_whose_it_is(watch, algo, owner):
     assert page.inner_text("#value-owner") == owner
     value = game(algo).moments[0].decisions[0].insight.value[0]
     assert float(page.inner_text("#value-figure").replace("\u2212", "-")) == pytest.approx(value, abs=1e-3)
+
+
+def test_a_drone_that_has_a_critic_of_its_own_shows_both_values(watch):
+    page = watch("champion")
+    press(page, "u")
+    insight = game("champion").moments[0].decisions[0].insight
+    shown = [float(page.inner_text(name).replace("\u2212", "-")) for name in ("#value-figure", "#own-value-figure")]
+    assert shown == pytest.approx([insight.value[0], insight.unit_value[0, 0]], abs=0.01)
+    page = watch("arena")
+    press(page, "u")
+    expect(page.locator("#own-value")).to_be_hidden()
 
 
 def test_action_values_have_one_scale_and_start_at_its_zero(watch):

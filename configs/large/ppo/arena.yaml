@@ -1,3 +1,5 @@
-steps: 1e8
+steps: 2e8
 algo:
-  entropy_coef: {linear: [0.15, 0.01]} # a long run spends long at the first value
+  minibatch: 8192
+  lr: {linear: [2e-3, 5e-5]}
+  steering: {width: 128}
