@@ -34,6 +34,10 @@ def each_run(name, test):
     return {name: lambda runs, result: all(map(test, runs))}
 
 
+def beats(opponent, share):
+    return each_run(f"{share:.0%} wins against {opponent}", lambda run: run["eval"][opponent]["win_rate"] >= share)
+
+
 def within(seconds):
     return each_run(f"{seconds} s", lambda run: run["wall_seconds"] <= seconds)
 
@@ -85,13 +89,15 @@ DUEL_FIGURES = {
 STUDIES = {
     "arena": Study(
         "algo=ppo env=arena",
-        each_run("95% wins", lambda run: run["eval"]["random"]["win_rate"] >= 0.95)
+        beats("random", 0.99)
+        | beats("replicator", 0.5)
         | within(300)
+        | each_run("60 s not training", lambda run: run["wall_seconds"] - run["train_seconds"] <= 60)
         | each_run("progress within 45 s", lambda run: run["first_progress_seconds"] <= 45)
         | each_run("capacities bind in under 1%", lambda run: short_of_slots(run) < 0.01),
         timed=True,
         against_itself=True,
-        curves=("eval/random/win_rate", "episode/elimination_rate", "episode/drones_built"),
+        curves=("eval/replicator/win_rate", "episode/elimination_rate", "episode/drones_built"),
     ),
     **{
         task: Study(f"algo=ppo env={task} devices=1", closes_the_gap(task) | TEN_MINUTES, timed=True)
@@ -105,6 +111,12 @@ STUDIES = {
         "algo=qmix env=arena_tiny_2v2 devices=1",
         {"a score of 0.2": lambda runs, result: result["score"] >= 0.2},
         figures=("score",),
+    ),
+    "standard": Study(
+        "algo=ppo env=standard devices=1 eval.opponents=replicator eval.episodes=512",
+        beats("replicator", 0.7) | within(3 * 3600),
+        timed=True,
+        seeds=1,
     ),
     "arena-large": Study(
         "algo=ppo env=arena size=large stop.metric=win_rate stop.target=0.97 eval.every=2e6 eval.batch=128",

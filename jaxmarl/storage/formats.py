@@ -13,7 +13,7 @@ from typing import Any
 from jaxmarl.base.errors import InputError
 
 FORMAT_VERSION = 5  # of a run's folder and of everything in it
-_NEW_CHAMPION = 5  # the format that it came with
+_OLD_CHAMPION = range(1, 5)  # the formats in which `champion` was the first
 
 
 def check_format(version: Any, subject: str) -> None:
@@ -37,13 +37,13 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     has_their_settings = is_q_learner or "hyper_width" in algo  # as has a user's algorithm that extends theirs
     if has_their_settings and algo.get("recurrent") is True:  # it had no effect over entities
         algo["recurrent"] = None
-    renamed = _naming_first_champion(settings) if version < _NEW_CHAMPION else {}
+    renamed = _naming_first_champion(settings) if version in _OLD_CHAMPION else {}
     return {**settings, **renamed, "format_version": FORMAT_VERSION, "algo": algo}
 
 
 def upgraded_results(text: bytes, version: Any) -> bytes:
     """The JSON of the metrics, a summary or a best checkpoint's mark, from a run whose settings have that `version`."""
-    if version not in range(1, _NEW_CHAMPION):
+    if version not in _OLD_CHAMPION:
         return text
     return re.sub(rb'(?<=["/])champion(?=["/])', b"champion_1", text)
 

@@ -1,7 +1,6 @@
 """What a step brought each drone: its own work, and the fighting that it saw."""
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from jaxmarl.base.packing import rarely
@@ -33,7 +32,7 @@ def unit_rewards(before: Drones, after: Drones) -> Array:
 def _witnessed(gain: Array, x: Array, y: Array) -> Array:
     """The gains of the allies within each drone's sight, less those of the enemies."""
     in_sight = squared_distances(x, y, x.ravel(), y.ravel()) <= SIGHT_RANGE**2
-    side = np.array([[1], [-1]], np.float32)
+    side = jnp.array([[1], [-1]], jnp.float32)
     return side * jnp.where(in_sight, (side * gain).ravel(), 0).sum(-1)
 
 
