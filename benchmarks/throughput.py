@@ -24,7 +24,7 @@ from jaxmarl.base.files import SCENARIOS, names_in
 
 # Each recipe, and the settings that make its batches four times as large.
 LEARNERS = {
-    "algo=ppo env=arena": "algo.games=256 algo.minibatch=2048",
+    "algo=ppo env=arena": "algo.games=512 algo.minibatch=4096",
     "algo=ppo env=smax_3m": "algo.games=512",
     "algo=ppo env=cartpole": "algo.games=256 algo.minibatch=2048",
     "algo=mappo env=mpe_spread": "algo.games=1024",

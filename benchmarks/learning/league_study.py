@@ -18,7 +18,8 @@ import numpy as np
 from jaxmarl.evaluation import intervals
 from jaxmarl.views import display
 
-COMMON = "algo=ppo env=arena seeds=3 devices=1 env.max_drones=12 env.max_missiles=8 eval.episodes=0"
+SETTINGS = Path(__file__).with_name("attention_arena.yaml")
+COMMON = "seeds=3 devices=1 env.max_drones=12 env.max_missiles=8 eval.episodes=0"
 ARMS = {"mirror": "algo.league=null", "league": "algo.league.every=1e5"}
 SCRIPTS = ("random", "replicator")
 
@@ -30,7 +31,8 @@ def once(record, measure):
 
 
 def train(arm, folder):
-    settings = [f"resume={folder}"] if folder.exists() else [*COMMON.split(), ARMS[arm], f"run_dir={folder}"]
+    fresh = [f"config={SETTINGS}", *COMMON.split(), ARMS[arm], f"run_dir={folder}"]
+    settings = [f"resume={folder}"] if folder.exists() else fresh
     subprocess.run([sys.executable, "-m", "jaxmarl.train", *settings], check=True)
     return json.loads((folder / "summary.json").read_text())
 

@@ -86,6 +86,22 @@ DUEL_FIGURES = {
     "tag": ("good_return", "touches"),
 }
 
+# The arena's recipe in a short run, with one part changed at a time. The slower networks get fewer steps, to last as long.
+SHORT_ARENA = (
+    "algo=ppo env=arena devices=1 env.max_drones=10 env.max_missiles=8 eval.opponents=replicator eval.episodes=128 "
+    "eval.batch=128 eval.env.max_drones=24 eval.env.max_missiles=16 eval.replay=false"
+)
+ARENA_PARTS = {
+    "arena-whole": "steps=3e6",
+    "arena-attention": "steps=1.5e6 algo.steering=false",
+    "arena-no-pulls": "steps=3e6 algo.steering.pulls=false",
+    "arena-no-mirror": "steps=3e6 algo.steering.mirror=false",
+    "arena-no-unit-critic": "steps=3e6 algo.unit_critic=false",
+    "arena-no-barrier": "steps=3e6 algo.barrier_coef=0",
+    "arena-no-sites": "steps=3e6 env.observation.sites=false",
+    "arena-memory": "steps=2e6 algo.recurrent=true algo.hidden=32",
+}
+
 STUDIES = {
     "arena": Study(
         "algo=ppo env=arena",
@@ -112,6 +128,7 @@ STUDIES = {
         {"a score of 0.2": lambda runs, result: result["score"] >= 0.2},
         figures=("score",),
     ),
+    **{name: Study(f"{SHORT_ARENA} {change}") for name, change in ARENA_PARTS.items()},
     "standard": Study(
         "algo=ppo env=standard devices=1 eval.opponents=replicator eval.episodes=512",
         beats("replicator", 0.7) | within(3 * 3600),

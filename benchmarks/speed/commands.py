@@ -17,7 +17,7 @@ LARGER = ((), ("algo.games", "algo.updates"), ("algo.buffer_size",), ("steps",))
 
 def arena():
     """The default training with nothing cached, its first checkpoint that beats `random`, and the command again."""
-    settings = ["algo=ppo", "env=arena", "eval.episodes=0", "checkpoint.every=2e5", "checkpoint.keep=99"]
+    settings = ["algo=ppo", "env=arena", "eval.episodes=0", "checkpoint.every=4e5", "checkpoint.keep=99"]
     with tempfile.TemporaryDirectory() as folder:
         began = time.time()
         cold = measuring.train(settings, Path(folder, "cold"), cache=folder)

@@ -12,7 +12,7 @@ def headline():
         found = [row["ratio"] for row in speed.rows_of(section) if any(word in row["work"] for word in words)]
         return " to ".join(dict.fromkeys(f"{ratio:.1f}" for ratio in (min(found), max(found))))
 
-    champion = results("champion")
+    champion = results("champion")["policies"][0]["against"]
     rows = {
         "PPO on CodeCraft's `arena`, by self-play": (
             f"{wins('arena', 'random')} wins against `random` and {wins('arena', 'replicator')} against the "

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from learning.pairs import COLUMNS
-from learning.studies import STUDIES
+from learning.studies import ARENA_PARTS, SHORT_ARENA, STUDIES
 
 from generate.cells import cpu, each_seed, measured, results, rounded, table, with_interval
 from jaxmarl.evaluation import intervals
@@ -119,31 +119,28 @@ def scripts():
 def champion():
     recorded = results("champion")
     rows = [
-        {
-            "Against": f"`{bot}`",
-            "Episodes": f"{each['episodes']:,}",
-            "Win rate": with_interval(each, "win_rate"),
-        }
-        for bot, each in recorded.items()
-        if isinstance(each, dict)
+        {"Policy": name, "Seed": str(each["seed"]), "Minutes of training": f"{each['seconds'] / 60:.0f}"}
+        | {f"Against `{other}`": with_interval(result, "win_rate") for other, result in each["against"].items()}
+        for name, each in zip(("`champion`", "its settings again"), recorded["policies"], strict=True)
     ]
-    return f"{table(rows)}\n\n{measured('python benchmarks/learning/champion.py', recorded)}"
+    return f"{table(rows)}\n\n{measured('python benchmarks/learning/champion.py --also runs/second', recorded)}"
 
 
-def standard():
-    recorded = results("standard")
-    ratings = recorded["round_robin"]["ratings"]
-    cross_play = recorded["round_robin"]["cross_play"]
+def arena_parts(*names):
     rows = []
-    for name, rating in ratings.items():
-        _, _, step = name.partition("/")
-        row = {"Player": f"after {int(step) / 1e6:.0f} million steps" if step else f"`{name}`"}
-        row["Elo"] = _elo(rating["elo"], rating["interval"])
-        for script in ("random", "replicator"):
-            row[f"Wins against `{script}`"] = f"{cross_play[name][script]['win_rate']:.0%}" if script != name else ""
-        rows.append(row)
-    minutes = recorded["summary"]["seconds"] / 60
-    return f"{table(rows)}\n\nThis is one seed, which trained for {minutes:.0f} minutes ({cpu(recorded)}, one core)."
+    for name in names:
+        (run,) = runs_of(name)
+        result = outcome(name)
+        rows.append(
+            {
+                "Settings": f"`{ARENA_PARTS[name]}`",
+                "Mean win rate": f"{result['win_rate']:.0%}",
+                "Each seed": each_seed(result, "win_rate"),
+                "Seconds of training a seed": f"{run['train_seconds'] / len(run['seeds']):.0f}",
+            }
+        )
+    command = f"{REPRODUCE} {' '.join(names)}"
+    return f"{table(rows)}\n\nEach row adds its settings to `{SHORT_ARENA}`. {measured(command, run)}"
 
 
 def league():

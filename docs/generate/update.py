@@ -19,7 +19,8 @@ TABLES = {
     function.__name__: function
     for function in (
         *(settings.settings, settings.entries, settings.common_names, settings.deepcodecraft_names),
-        *(learning.studies, learning.metrics, learning.scripts, learning.champion, learning.standard, learning.league),
+        *(learning.studies, learning.metrics, learning.scripts, learning.champion, learning.league),
+        learning.arena_parts,
         *(learning.exploitability, learning.two_step, learning.units, learning.memory_study, learning.pairs),
         *(fidelity.outcomes, fidelity.bots),
         *(speed.games, speed.learners, speed.growth, speed.commands, speed.steps, speed.trainers),
