@@ -86,7 +86,7 @@ DUEL_FIGURES = {
     "tag": ("good_return", "touches"),
 }
 
-# The arena's recipe in a short run, with one part changed at a time. The slower networks get fewer steps, to last as long.
+# The arena's recipe in a short run, with one part changed at a time. Slower networks get fewer steps.
 SHORT_ARENA = (
     "algo=ppo env=arena devices=1 env.max_drones=10 env.max_missiles=8 eval.opponents=replicator eval.episodes=128 "
     "eval.batch=128 eval.env.max_drones=24 eval.env.max_missiles=16 eval.replay=false"

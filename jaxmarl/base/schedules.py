@@ -21,7 +21,7 @@ from jax.typing import ArrayLike
 from pydantic import PlainSerializer, PlainValidator
 
 from jaxmarl.base.files import is_schedule
-from jaxmarl.base.hyperparameters import Traced
+from jaxmarl.base.hyperparameters import Traced, TracedUnlessZero
 from jaxmarl.base.scalars import flag, number, respelt_schedule, share, whole
 
 FOREVER = 1e12  # steps: as many as a run can take
@@ -166,7 +166,9 @@ def _write(setting: Any) -> Any:
     return {setting.kind: [list(point) for point in setting.points]}
 
 
-Scheduled = Traced[Annotated[Any, PlainValidator(partial(_read, most=math.inf)), PlainSerializer(_write)]]
+_Scheduled = Annotated[Any, PlainValidator(partial(_read, most=math.inf)), PlainSerializer(_write)]
+Scheduled = Traced[_Scheduled]
+ScheduledTerm = TracedUnlessZero[_Scheduled]  # the weight of a term that a plain 0 leaves out of the program
 ScheduledShare = Traced[Annotated[Any, PlainValidator(partial(_read, most=1.0)), PlainSerializer(_write)]]
 ScheduledCount = Annotated[Any, PlainValidator(_read_count), PlainSerializer(_write)]
 ScheduledFlag = Annotated[Any, PlainValidator(_read_flag), PlainSerializer(_write)]

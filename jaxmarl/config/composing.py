@@ -67,7 +67,8 @@ def _layered(values: Mapping[str, Any], usual_size: Size) -> Config:
         recipe = recipes.published(preset, algo, algorithm, game)
     else:
         recipe = recipes.tuned(algorithm, game, base, given["size"])
-    if scalars.flag(reduce(merge, [scenario, changes, given["env"]]).get("solo")) in (True, 1):
+    is_solo = scalars.flag(reduce(merge, [scenario, changes, given["env"]]).get("solo")) in (True, 1)
+    if is_solo:
         recipe = merge(recipe, {"eval": {"opponents": None, "paired": False}})
     if names_code(network := given["algo"].get("network")):
         raise InputError(
@@ -77,6 +78,9 @@ def _layered(values: Mapping[str, Any], usual_size: Size) -> Config:
         raise InputError(f"algo.{unused} has no effect on the optimiser or the mixer that you name. Leave it out.")
     recipe, notes = recipes.giving_way(recipe, given["algo"], algorithm)
     is_whole = "game" in given["env"]  # as an object is
+    if not (preset or is_whole) and (is_solo or changes.get("reward") or given["env"].get("reward")):
+        recipe, about_reward = recipes.without_reward(recipe)
+        notes += about_reward
     if is_whole and (lost := [key for key, value in recipe.get("env", {}).items() if given["env"].get(key) != value]):
         notes += (f"This environment is used as it is. Given by name, its recipe would set env.{', env.'.join(lost)}.",)
     config = replace(check(reduce(merge, [{"env": scenario}, recipe, {"env": changes}, given])), notes=notes)

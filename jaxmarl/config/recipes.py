@@ -46,17 +46,34 @@ def giving_way(
     unused = superseded(algorithm, chosen)
     if chosen.get("module"):
         unused += ["network", "steering", "unit_critic"]
-    elif chosen.get("network") and "steering" not in chosen:
-        unused.append("steering")
-    elif scalars.flag(chosen.get("steering", recipe["algo"].get("steering"))) not in (None, False, 0, ""):
-        unused.append("network")
+    else:
+        unused.append("network" if steers(recipe["algo"], chosen) else "steering")
     algo = {name: value for name, value in recipe["algo"].items() if name not in unused}
     notes = []
+    if steers(recipe["algo"], {}) and chosen.get("network") and "steering" not in chosen:
+        notes.append("With algo.network this trains the attention network, in place of the recipe's algo.steering.")
     for normalizer, rivals in _BY_HAND.items():
         rival = next((name for name in rivals if chosen.get(name) is not None), None)
         if rival and normalizer not in chosen and algo.pop(normalizer, False):
             notes.append(f"With algo.{rival} the scale is yours to set. To scale it first, add algo.{normalizer}=true.")
     return recipe | {"algo": algo}, tuple(notes)
+
+
+def steers(algo: Mapping[str, Any], chosen: Mapping[str, Any]) -> bool:
+    """Whether the settings `algo` have the steering network, and not the other, once `chosen` is laid on them."""
+    if "steering" not in chosen and chosen.get("network"):
+        return False
+    switch = scalars.flag(chosen.get("steering", algo.get("steering")))
+    return isinstance(switch, Mapping) or bool(switch)
+
+
+def without_reward(recipe: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
+    """For a user who has a reward of their own in mind, which the recipe's terms would change; and a note on that."""
+    env = dict(recipe.get("env", {}))
+    if not (terms := env.pop("reward", None)):
+        return recipe, ()
+    typed = " ".join(f"env.reward.{name}={value}" for name, value in terms.items())
+    return recipe | {"env": env}, (f"The reward is yours to set. The recipe's would be {typed}.",)
 
 
 def nearest(algorithm: Algorithm, game: str, env: str) -> str | None:

@@ -11,9 +11,10 @@ from jaxmarl.base.options import Count, build, options
 from jaxmarl.config import recipes
 from jaxmarl.config.algorithms import ALGORITHMS, algorithm, family_of, handed_over, superseded
 from jaxmarl.config.config import COMMAND_ONLY, SECTIONS, name_in
-from jaxmarl.config.settings import run_setting
+from jaxmarl.config.settings import Size, run_setting
 from jaxmarl.config.stretching import stretched
 from jaxmarl.envs import registry
+from jaxmarl.rl import Algorithm
 from jaxmarl.storage import trust
 from jaxmarl.storage.folder import run_that_holds
 from jaxmarl.storage.formats import upgraded
@@ -83,12 +84,27 @@ def _carried_over(saved: dict[str, Any], typed: Mapping[str, Any]) -> dict[str, 
         algo = name_in(both, "algo")
         unused = superseded(ALGORITHMS[algo], typed.get("algo", {})) if algo in ALGORITHMS else []
         saved["algo"] = {key: value for key, value in saved["algo"].items() if key not in unused}
+        if algo in ALGORITHMS and "steering" in saved["algo"]:
+            saved["algo"] = _with_network(saved["algo"], typed.get("algo", {}), ALGORITHMS[algo], old_env, size)
         return handed_over(saved, name_in(saved, "algo"), algo)
     del saved["algo"]
     if not is_replaced:
         game = str(saved["env"].get("game"))
-        saved["algo"] = recipes.tuned(algorithm(typed["algo"]["name"]), game, old_env, size)["algo"]
+        chosen = algorithm(typed["algo"]["name"])
+        saved["algo"] = recipes.giving_way(recipes.tuned(chosen, game, old_env, size), typed["algo"], chosen)[0]["algo"]
     return saved
+
+
+def _with_network(
+    saved: dict[str, Any], typed: Mapping[str, Any], chosen: Algorithm, env: str, size: Size | None
+) -> dict[str, Any]:
+    """A run's settings under `algo`, with whichever of the two networks for entities the `typed` ones ask for."""
+    if recipes.steers(saved, typed):
+        return {name: value for name, value in saved.items() if name != "network"}
+    if not recipes.steers(saved, {}):
+        return saved
+    sizes = recipes.tuned(chosen, "codecraft", env, size)["algo"].get("network", {})
+    return saved | {"steering": None, "network": sizes}
 
 
 def _rules(env: Mapping[str, Any]) -> tuple[Any, ...]:

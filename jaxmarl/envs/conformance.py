@@ -90,6 +90,8 @@ def _shape_problems(env: Environment) -> list[str]:
     state, obs = jax.eval_shape(env.reset, key)
     next_state, timestep = jax.eval_shape(env.step, state, spec.action, key)
     mask = None if spec.continuous else jax.ShapeDtypeStruct((*slots, spec.actions), bool)
+    has_credits = spec.has_unit_rewards and type(env).unit_rewards is not Environment.unit_rewards
+    credits = jax.eval_shape(env.unit_rewards, state, next_state) if has_credits else None
     real_sizes = (spec.real_actions, spec.real_features)
     flag = jax.ShapeDtypeStruct((), bool)
     promises = {
@@ -98,6 +100,8 @@ def _shape_problems(env: Environment) -> list[str]:
         or list(spec.team_of) == sorted(spec.team_of, key=lambda team: team != env.home_team),
         "spec.max_steps must be at least 1": spec.max_steps >= 1,
         "action_names must have a name for each action": len(env.action_names) == spec.actions,
+        "spec.turns must have an entry for each action": spec.turns is None or len(spec.turns) == spec.actions,
+        "spec.commitments must be actions": set(spec.commitments) <= set(range(spec.actions)),
         "step must keep the shapes and types of the state": _alike(state, next_state),
         "reset must give the observation that the spec declares": _alike(obs, spec.observation),
         "step must give the observation that the spec declares": _alike(timestep.obs, spec.observation),
@@ -106,6 +110,8 @@ def _shape_problems(env: Environment) -> list[str]:
         "obs.mask must be bool [P, *U, N]": _alike(obs.mask, mask),
         "the real sizes must be one per player": all(len(sizes) == spec.players for sizes in real_sizes if sizes),
         "obs.active must be bool [P, *U]": _alike(obs.active, jax.ShapeDtypeStruct(slots, bool)),
+        "unit_rewards must be float32 [P, *U]": credits is None
+        or _alike(credits, jax.ShapeDtypeStruct(slots, jnp.float32)),
         "reward must be float32 [P]": _one_float_each(timestep.reward, spec),
         "terminated and truncated must be bool []": _alike((timestep.terminated, timestep.truncated), (flag, flag)),
         "info must be a dictionary of float32 [P]": isinstance(timestep.info, Mapping)

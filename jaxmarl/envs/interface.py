@@ -328,7 +328,7 @@ class Environment(ABC):
         Returns:
             float [P, *U], of the order of 1 for an event that matters to a unit.
         """
-        raise NotImplementedError(f"{type(self).__name__} has no rewards for single units.")
+        raise InputError(f"{type(self).__name__} has no unit_rewards. Define them, or add algo.unit_critic=false.")
 
     def as_text(self, state: Any) -> str:
         """Describe a state for a person to read.

@@ -67,7 +67,8 @@ def check(spec: Spec, config: Any, for_vectors: tuple[str, ...], noisy: bool = F
         )
     if name := changed(config, *(name for name in for_vectors if not (is_recurrent and name == "hidden"))):
         also = ", or for algo.recurrent=true" * (name == "hidden" and hasattr(config, "recurrent"))
-        raise InputError(f"algo.{name} is for agents who see a flat vector{also}. Here, use algo.network.")
+        group = "steering" if getattr(config, "steering", None) else "network"
+        raise InputError(f"algo.{name} is for agents who see a flat vector{also}. Here, use algo.{group}.")
     if getattr(config, "steering", None):
         return _check_steering(spec, config)
     if is_recurrent and config.network.norm == "batch":

@@ -5,7 +5,7 @@ enemies around it, the unit in the first slot, the point opposite that one, and 
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,9 +13,8 @@ import numpy as np
 from jax import Array, lax
 
 from jaxmarl.base.packing import rows_at
+from jaxmarl.networks.lists import Lists
 from jaxmarl.networks.moments import CLIP
-
-Lists = Mapping[str, Any]
 
 HEADED = ("allies", "enemies")  # the lists whose x and y are followed by the cosine and the sine of a heading
 _FAR = 1e9  # where absent entities are put, which spares every search a mask

@@ -23,10 +23,10 @@ from jaxmarl.base.platforms import for_accelerator
 from jaxmarl.networks import layers, moments, norms, units
 from jaxmarl.networks.entity_sizes import DRONES, EntitySizes
 from jaxmarl.networks.layers import Layout, ParamTree
+from jaxmarl.networks.lists import Lists, lists_in
 from jaxmarl.networks.neighbours import Scene
 from jaxmarl.networks.pooling import Pooled, map_and_pool, pool
 
-Lists = Mapping[str, Any]
 Named = list[tuple[str, Any]]  # lists of entities, each with the name of its block
 
 _ROWS_AT_ONCE = 256  # so few that their activations stay in the cache, and a last chunk wastes little
@@ -206,7 +206,7 @@ class EntityNetwork(nn.Module):
             world = {DRONES: _drones(agents, world)}
         lists = [(name, agents[name]) for name in self.sizes.attended]
         if self.sizes.privileged:
-            lists += [(name, each) for name, each in world.items() if isinstance(each, Mapping)]
+            lists += lists_in(world).items()
         lists = [(name, {"rows": each["rows"], "present": each["present"]}) for name, each in lists]
         return lists, list({name: index for index, (name, _) in enumerate(lists)}.values())
 

@@ -4,7 +4,6 @@ It runs before the network of the units, and all that this gets from it is one `
 `agents`, laid out as for an `EntityNetwork`, so nothing that is hidden from the policy can reach it.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import chex
@@ -16,9 +15,8 @@ from jax import Array
 from jaxmarl.base.arrays import merge_axes
 from jaxmarl.networks import gru, layers, moments
 from jaxmarl.networks.layers import Layout, ParamTree
+from jaxmarl.networks.lists import Lists, lists_in
 from jaxmarl.networks.moments import Moments
-
-Lists = Mapping[str, Any]
 
 _GLOBALS = "globals"
 
@@ -48,7 +46,7 @@ class EntityMemory(nn.Module):
         """
         chex.assert_rank([carry, agents[_GLOBALS]], [2, 3])
         samples = merge_axes(agents, 2)
-        lists = _lists(samples)
+        lists = lists_in(samples)
         features = {name: each["rows"].shape[-1] for name, each in lists.items()}
         overall = samples[_GLOBALS]
         weights = self.param("weights", _draw, self._layout(features, overall.shape[-1]))
@@ -78,7 +76,7 @@ class EntityMemory(nn.Module):
         Returns:
             The new collection.
         """
-        seen = {name: (each["rows"], each["present"]) for name, each in _lists(agents).items()}
+        seen = {name: (each["rows"], each["present"]) for name, each in lists_in(agents).items()}
         has_units = agents["allies"]["present"].any(-1)  # which a view that was blanked, as a league's rival's, has not
         seen[_GLOBALS] = agents[_GLOBALS], has_units
         inputs = {
@@ -106,12 +104,6 @@ class EntityMemory(nn.Module):
 def _draw(key: Array, layout: Layout) -> ParamTree:
     weights = layers.draw(key, layout)
     return weights | {"gru": gru.retentive(weights["gru"])}
-
-
-def _lists(agents: Lists) -> Lists:
-    """In the order of their names, which does not depend on how the dict was built."""
-    parts = {name: agents[name] for name in sorted(agents)}
-    return {name: each for name, each in parts.items() if isinstance(each, Mapping) and "present" in each}
 
 
 def _standardized(rows: Array, seen: Moments) -> Array:

@@ -6,7 +6,6 @@ form of the steering behaviours of Reynolds (1999). Inputs are laid out as for a
 """
 
 import math
-from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -22,8 +21,8 @@ from jaxmarl.base.options import Count, Natural, Positive, options
 from jaxmarl.base.packing import map_live, rows_at
 from jaxmarl.base.platforms import for_accelerator
 from jaxmarl.networks import egocentric, layers, magnitudes
-from jaxmarl.networks.egocentric import Lists
 from jaxmarl.networks.layers import Layout, ParamTree, Width
+from jaxmarl.networks.lists import Lists, lists_in
 
 Turns = tuple[float | None, ...]
 Nearest = Annotated[Natural, Field(le=32)]
@@ -105,13 +104,13 @@ class SteeringNetwork(nn.Module):
         empty = jax.tree.map(lambda rows: magnitudes.empty(rows.shape[-1]), _attributes(agents, world))
         seen = self.variable("statistics", "inputs", lambda: empty).value
         factors = {name: magnitudes.factors(each) for name, each in seen.items()}
-        lists = _lists(agents)
+        lists = lists_in(agents)
         totals = [egocentric.totals(name, each, factors[name]) for name, each in lists.items()]
         data = _Data(
             fields={name: egocentric.field_of(each, factors[name]) for name, each in lists.items()},
             overall=jnp.concatenate([egocentric.scaled(agents["globals"], factors["globals"]), *totals], axis=-1),
         )
-        hidden = [egocentric.totals(name, each, factors[f"world {name}"]) for name, each in _lists(world).items()]
+        hidden = [egocentric.totals(name, each, factors[f"world {name}"]) for name, each in lists_in(world).items()]
         hidden.append(egocentric.scaled(_world_globals(agents, world), factors["world globals"]))
         shared = [data.overall, *([] if context is None else [context])]
         weights = self.param("weights", layers.draw, self._layout(data, shared, hidden))
@@ -156,11 +155,6 @@ class SteeringNetwork(nn.Module):
         return {"unit": unit, "critic": critic, "value": layers.dense_layout(sizes.width, 1, gain=0.0)}
 
 
-def _lists(view: Lists | None) -> Lists:
-    """In the order of their names, which does not depend on how the dict was built."""
-    return {name: each for name, each in sorted((view or {}).items()) if isinstance(each, Mapping)}
-
-
 def _world_globals(agents: Lists, world: Lists | None) -> Array:
     """Always as wide, so that a policy carries over to a game that tells its critic less."""
     return padded((world or {}).get("globals", agents["globals"][:, :0]), WORLD_GLOBALS)
@@ -170,7 +164,7 @@ def _attributes(agents: Lists, world: Lists) -> dict[str, Array]:
     """All that is scaled by its magnitude, which leaves out the poses."""
     rows = {"globals": agents["globals"], "world globals": _world_globals(agents, world)}
     for prefix, view in (("", agents), ("world ", world)):
-        for name, each in _lists(view).items():
+        for name, each in lists_in(view).items():
             attributes = each["rows"][..., egocentric.pose_width(name) :]
             rows[prefix + name] = jnp.where(each["present"][..., None], attributes, 0)
     return rows

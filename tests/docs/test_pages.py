@@ -56,6 +56,7 @@ def test_a_row_has_the_default_as_it_is_typed_and_the_bounds():
 def test_each_baseline_stands_once():
     studies = [study for name, *rest in TABLES if name in ("studies", "metrics") for study in rest[1:]]
     studies += [rest[0] for name, *rest in TABLES if name == "exploitability"]
+    studies += [study for name, *rest in TABLES if name == "arena_parts" for study in rest]
     assert sorted(studies) == sorted(path.stem for path in RESULTS.glob("learning/*.json"))
 
 

@@ -1,15 +1,19 @@
 """PPO's critic for each unit, and its barrier on commitments."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import DATA, ROOT
 
 import jaxmarl
 from jaxmarl import InputError
+from jaxmarl.base import hyperparameters
+from jaxmarl.base.files import to_yaml
+from jaxmarl.config.composing import compose
 from jaxmarl.envs import Observation
 from jaxmarl.learners import ppo
 from jaxmarl.learners.ppo import side_tasks
@@ -131,3 +135,44 @@ def test_the_arenas_learner_replays_what_it_played_and_its_memory_gets_a_gradien
     before, after, metrics = one_update(jax.random.key(0))
     assert metrics["kl"].value == pytest.approx(0, abs=1e-7)  # the only minibatch comes before any update
     assert not np.allclose(*(each["memory"]["weights"]["gru"]["input"]["kernel"] for each in (before, after)))
+
+
+@pytest.mark.parametrize("barrier", [0, 0.1, {"linear": [0.1, 0]}])
+def test_the_barrier_may_be_traced_and_a_plain_zero_leaves_it_out(barrier):
+    chosen = compose({"algo": "ppo", "env": "arena", "algo.barrier_coef": barrier, **SMALL_ARENA})
+
+    def sample(traced, key):
+        learner = chosen.learner(traced=traced)
+        return learner.sample(*learner.init(key), key)
+
+    batch = jax.eval_shape(sample, hyperparameters.of(chosen.algo), jax.random.key(0))
+    assert (batch.commitments is None) == (barrier == 0)
+
+
+def test_a_users_reward_is_not_mixed_with_the_recipes():
+    chosen = compose({"algo": "ppo", "env": "arena", "env.reward.win_bonus": 1})
+    assert chosen.game.reward == jaxmarl.make("arena", reward={"win_bonus": 1}).reward
+    assert "env.reward.investment=2" in " ".join(chosen.notes)
+
+
+def stored(**settings):
+    Path("stored.yaml").write_bytes(to_yaml(compose({"env": "arena", **settings}).as_data()).encode())
+    return "stored.yaml"
+
+
+def test_stored_settings_can_change_to_either_network():
+    attention = compose({"config": stored(algo="ppo"), "algo.steering": False}).algo
+    assert (attention.steering, attention.network.agent_width) == (None, 32)
+    for before, change in [
+        ({"algo": "ppo", "algo.steering": False}, {"algo.steering": True}),
+        ({"algo": "qmix"}, {"algo": "ppo"}),
+    ]:
+        chosen = compose({"config": stored(**before), **change})
+        chosen.check_algorithm()
+        assert chosen.algo.steering
+
+
+def test_an_old_runs_settings_gain_no_side_task_on_another_map():
+    Path("map.yaml").write_text("max_ticks: 600")
+    algo = compose({"config": str(DATA / "format_1/ppo/config.yaml"), "env": "map.yaml"}).algo
+    assert (algo.unit_critic, algo.barrier_coef, algo.steering) == (None, 0, None)

@@ -12,6 +12,7 @@ algo:
   barrier_coef: {linear: [0.03, 0.003]} # a third of the arena's, for three times the builds
   unit_critic: true
   steering: {tiles: 1}
+  network: {agent_width: 48, heads: 4, tiles: 2} # for whoever turns that off
 env:
   hardness: {linear: [0, 30]}
   symmetry: 1

@@ -54,7 +54,7 @@ class Features:
     mineral_claims: bool = False
     """Whether each crystal's features say if one of the player's own drones is harvesting it."""
     sites: bool = False
-    """Whether the critic also sees which modules each side is building, and how much work they still need."""
+    """Whether `obs.world` says what each side is building, for the steering network's critic or a mixer."""
 
 
 def entities(state: State, features: Features) -> tuple[dict[str, Any], dict[str, Any]]:

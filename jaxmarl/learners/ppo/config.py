@@ -7,9 +7,9 @@ from typing import Annotated
 from pydantic import Field
 
 from jaxmarl.base.errors import InputError
-from jaxmarl.base.hyperparameters import Traced, TracedUnlessZero
+from jaxmarl.base.hyperparameters import Traced, TracedUnlessZero, is_on
 from jaxmarl.base.options import Count, Natural, NonNegative, Positive, Share, Switch, options
-from jaxmarl.base.schedules import Scheduled, ScheduledCount, ScheduledShare
+from jaxmarl.base.schedules import Scheduled, ScheduledCount, ScheduledShare, ScheduledTerm
 from jaxmarl.base.user_code import Code
 from jaxmarl.envs.interface import Spec
 from jaxmarl.learners import entities
@@ -85,7 +85,7 @@ class Config(OptimizerConfig, AgentSizes):
     """Weight of the entropy bonus in the loss."""
     entropy_slots: Count | None = None
     """Number by which a player's summed entropy is divided; null is its number of unit slots."""
-    barrier_coef: Scheduled = 0.0
+    barrier_coef: ScheduledTerm = 0.0
     """Weight of a log barrier on each legal action that pays off late, such as a build, so that none dies out."""
     unit_critic: Annotated[UnitCritic | None, Switch] = None
     """A critic for each unit, beside the player's: true, or a group of settings."""
@@ -187,7 +187,7 @@ class Config(OptimizerConfig, AgentSizes):
         return None
 
     def _check_side_tasks(self, spec: Spec) -> None:
-        if self.barrier_coef != 0 and not spec.commitments:
+        if is_on(self.barrier_coef) and not spec.commitments:
             raise InputError("algo.barrier_coef is for the actions in spec.commitments, and here are none. Make it 0.")
         if self.unit_critic and (not spec.has_unit_rewards or requirements.has_flat_observations(spec)):
             raise InputError("algo.unit_critic needs lists of entities, and rewards for single units. Leave it out.")

@@ -10,6 +10,8 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxmarl.base.arrays import merge_axes
+from jaxmarl.base.errors import InputError
+from jaxmarl.base.hyperparameters import is_on
 from jaxmarl.base.schedules import value_at
 from jaxmarl.envs.interface import Environment, Observation, Spec
 from jaxmarl.learners.ppo.config import Config
@@ -48,17 +50,21 @@ def unit_targets(env: Environment, transitions: Transition, config: Config) -> A
 
 def commitments(spec: Spec, shape: tuple[int, ...], config: Config) -> Array | None:
     """A `Batch`'s field for the barrier, bool [*shape, N]."""
-    if config.barrier_coef == 0:
+    if not is_on(config.barrier_coef):
         return None
     return jnp.broadcast_to(np.isin(range(spec.actions), spec.commitments), (*shape, spec.actions))
 
 
 def added_to(apply: Callable[..., Any], config: Config) -> Callable[..., Any]:
     """`Loss.apply` with the terms that `config` asks for. The loss itself is shown only the policy's outputs."""
-    if config.unit_critic is None and config.barrier_coef == 0:
+    if config.unit_critic is None and not is_on(config.barrier_coef):
         return apply
 
     def with_side_tasks(params: Any, network: Network, batch: Batch, *others: Any, state: Any) -> Any:
+        if config.unit_critic and batch.unit_target is None:
+            raise InputError("unit_critic needs a Batch with a unit_target. Give one, or set unit_critic=None.")
+        if is_on(config.barrier_coef) and batch.commitments is None:
+            raise InputError("barrier_coef needs a Batch with commitments. Give them, or set barrier_coef=0.")
         whole, value = network(params, batch.obs)
         outputs = split(whole, config)
 
@@ -85,7 +91,7 @@ def _terms(outputs: Outputs, batch: Batch, config: Config, steps: ArrayLike) -> 
         error = (outputs.unit_value - batch.unit_target) ** 2  # type: ignore[operator]
         total += config.unit_critic.coef * jnp.sum(weight * error)
         metrics["unit_value_loss"] = Mean.of(error, weight > 0)
-    if batch.commitments is not None:
+    if is_on(config.barrier_coef) and batch.commitments is not None:
         chosen = jnp.expand_dims(batch.commitments, range(batch.value.ndim, active.ndim))
         barrier = log_barrier(outputs.policy, batch.obs.mask, chosen)
         total += value_at(config.barrier_coef, steps) * jnp.sum(weight * barrier)
