@@ -101,9 +101,9 @@ def test_a_saved_config_drops_what_belonged_to_its_old_task(saved, typed, oppone
 
 def test_later_layers_win():
     Path("map.yaml").write_text("hardness: 1\nsymmetry: 0.5\nmax_ticks: 600")
-    Path("mine.yaml").write_text("algo: {name: ppo, games: 16, epochs: 3}\nenv: {name: map.yaml, symmetry: 0.25}")
-    data, bare = settings("config=mine.yaml", "algo.games=8", "env.max_ticks=50"), settings("algo=ppo", "env=arena")
-    assert data["algo"] == bare["algo"] | {"games": 8, "epochs": 3}
+    Path("mine.yaml").write_text("algo: {name: ppo, games: 32, epochs: 3}\nenv: {name: map.yaml, symmetry: 0.25}")
+    data, bare = settings("config=mine.yaml", "algo.games=16", "env.max_ticks=50"), settings("algo=ppo", "env=arena")
+    assert data["algo"] == bare["algo"] | {"games": 16, "epochs": 3}
     assert data["env"] == bare["env"] | {"name": "map.yaml", "hardness": 1, "symmetry": 0.25, "max_ticks": 50}
     assert jaxmarl.make("map.yaml") == jaxmarl.make("arena", hardness=1, symmetry=0.5, max_ticks=600)
 

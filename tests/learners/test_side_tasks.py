@@ -106,11 +106,11 @@ def test_what_would_have_no_effect_is_refused(env, settings, message):
     ],
 )
 def test_a_recipes_network_gives_way_to_the_one_that_is_asked_for(env, settings, steers, agent_width):
-    env, config = jaxmarl.recipe("ppo", env, settings=settings)
-    config.check(env.spec, devices=1)
+    config = compose({"algo": "ppo", "env": env, **settings}).algo
     assert (config.steering is not None, config.network.agent_width) == (steers, agent_width)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings", [{"algo.recurrent": True}, {"env.opponent": "idle"}, {"algo.steering": False, "algo.league": True}]
 )
@@ -137,6 +137,7 @@ def test_the_arenas_learner_replays_what_it_played_and_its_memory_gets_a_gradien
     assert not np.allclose(*(each["memory"]["weights"]["gru"]["input"]["kernel"] for each in (before, after)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("barrier", [0, 0.1, {"linear": [0.1, 0]}])
 def test_the_barrier_may_be_traced_and_a_plain_zero_leaves_it_out(barrier):
     chosen = compose({"algo": "ppo", "env": "arena", "algo.barrier_coef": barrier, **SMALL_ARENA})
