@@ -37,7 +37,7 @@ def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     has_their_settings = is_q_learner or "hyper_width" in algo  # as has a user's algorithm that extends theirs
     if has_their_settings and algo.get("recurrent") is True:  # it had no effect over entities
         algo["recurrent"] = None
-    if "split_advantage" in algo:  # PPO's settings, which a recipe must not add to
+    if algo.get("name") in ("ppo", "ippo", "mappo") or "split_advantage" in algo:  # a recipe must not add these
         algo = {"barrier_coef": 0, "unit_critic": None, "steering": None} | algo
     renamed = _naming_first_champion(settings) if version in _OLD_CHAMPION else {}
     return {**settings, **renamed, "format_version": FORMAT_VERSION, "algo": algo}
