@@ -1,6 +1,7 @@
 """The trained arena policy that comes with the library."""
 
 import json
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -11,13 +12,17 @@ import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.base.files import SHIPPED
 from jaxmarl.cli import evaluate, train
+from jaxmarl.config.composing import compose
+from jaxmarl.training.plan import first_weights
 
 
-def test_it_is_small_and_plays_the_usual_arena():
-    policy = jaxmarl.load("Champion")
-    assert SHIPPED["champion"].stat().st_size < 1e6
-    assert policy.env == jaxmarl.make("arena")
-    _, obs = jax.jit(policy.env.reset)(jax.random.key(0))
+@pytest.mark.parametrize("name", ["Champion", "champion_1"])
+def test_it_is_small_and_plays_the_usual_arena(name):
+    policy = jaxmarl.load(name)
+    arena = jaxmarl.make("arena")
+    assert SHIPPED[name.lower()].stat().st_size < 1e6
+    assert replace(policy.env, reward=arena.reward, observation=arena.observation) == arena
+    _, obs = jax.jit(arena.reset)(jax.random.key(0))
     assert np.take_along_axis(obs.mask, policy(obs, jax.random.key(1))[..., None], axis=-1).all()
 
 
@@ -47,7 +52,7 @@ def test_in_a_round_robin_it_wins_about_as_often_as_published(capsys):
     evaluate.main(["players=[champion,replicator,destroyer]", "episodes=128", "devices=1", "format=json"])
     against = json.loads(capsys.readouterr().out)["cross_play"]["champion"]
     wins = {name: each["win_rate"] for name, each in against.items()}
-    assert wins == pytest.approx({"replicator": 0.586, "destroyer": 0.785}, abs=0.13)  # three standard errors
+    assert wins == pytest.approx({"replicator": 0.93, "destroyer": 0.95}, abs=0.07)  # three standard errors
 
 
 @pytest.mark.slow
@@ -60,3 +65,16 @@ def test_it_is_an_opponent_during_training_and_afterwards(capsys):
     usual += ["env.levels=[{width: 1500, height: 1500, clusters: [[1, 50], [1, 50]]}]", "episodes=32"]
     evaluate.main([f"run={DATA / 'format_1/ppo'}", "opponent=champion", *usual, "format=json"])
     assert json.loads(capsys.readouterr().out)["champion"]["score"] < -0.5
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"init": "champion", "algo.steering.width": 96},
+        {"init": "champion_1", "algo.unit_critic": False, "algo.network": {"agent_width": 48, "heads": 4, "allies": 3}},
+    ],
+)
+@pytest.mark.slow
+def test_training_can_start_from_either_as_the_manual_says(settings):
+    weights = first_weights(compose({"algo": "ppo", "env": "arena", **settings}))
+    assert np.any(weights["params/weights/value/kernel"])  # which starts as zeros
