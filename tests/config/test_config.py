@@ -193,7 +193,7 @@ def test_a_bad_file_is_refused_with_its_line_and_cause(content, message):
         ("stop.metric=win_rate stop.target=90", "from 0 to 1"),
         ("log.wandb_project=team/project", "log.wandb_project"),
         ("algo.gamma=2", "at most 1"),
-        ("algo.minibatch=500", "does not divide into updates"),
+        ("algo.minibatch=509", "does not divide into updates"),
         ("algo.games=6 algo.minibatch=4 devices=4", "algo.games=6 does not divide over 4 devices"),
         ("algo.games=1e9", "over the limit"),
         ("algo.network.heads=3", "must be a multiple of heads"),

@@ -22,7 +22,7 @@ from jaxmarl.storage.folder import RunFolder
 from jaxmarl.training import launchers, loop
 from jaxmarl.training.plan import checked_learner
 
-ARENA = "algo=ppo env=arena"
+ARENA = "algo=ppo env=arena_medium"  # which has the batches of all CodeCraft
 FAMILIES = ("arena", "smax_3m", "mpe_spread", "tennis", "cartpole", "lightkey", "rps", "two_step")
 
 

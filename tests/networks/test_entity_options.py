@@ -134,7 +134,7 @@ def test_options_add_and_remove_weights():
 
 def test_the_heads_start_as_asked_and_layers_have_depths():
     def head(name, **options):
-        layout = EntityNetwork(5, replace(SMALL, **options))._layout({"agent": 3}, pooled=0)
+        layout = EntityNetwork(5, replace(SMALL, **options))._layout({"agent": 3}, pooled=0, context_width=0)
         return [each.bound for each in (layout | layout["unit"])[name].values()]
 
     assert (head("value"), min(head("value", zero_value=False)) > 0) == ([0, 0], True)
