@@ -137,6 +137,7 @@ def test_the_world_reaches_the_critic_but_neither_the_memory_nor_the_policy():
     assert (other.value[0] != insight.value[0]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "qmix"])
 @pytest.mark.parametrize(("settings", "share"), [(MEMORY, 1.0), ({}, 0.5)], ids=["recurrent", "feed-forward"])
 def test_only_a_policy_with_memory_learns_to_recall_a_cue(algo, settings, share):
