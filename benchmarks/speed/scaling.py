@@ -13,6 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import measuring
 
+ARENA = measuring.ROOT / "benchmarks/learning/attention_arena.yaml"
+
 
 def default_counts():
     """Powers of two up to the accelerators, or else the cores. Asked in another process, which lets go of them."""
@@ -32,7 +34,7 @@ def main():
     if arguments.repeats < 1:
         parser.error("--repeats should be at least 1")
 
-    settings = ["algo=ppo", "env=arena", "steps=3e5", "eval.episodes=0", *arguments.settings]
+    settings = [f"config={os.path.relpath(ARENA)}", "steps=3e5", "eval.episodes=0", *arguments.settings]
     speeds = {count: [] for count in arguments.devices or default_counts()}
     for repeat in range(arguments.repeats):
         for count, measured in speeds.items():
