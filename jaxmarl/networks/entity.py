@@ -23,7 +23,7 @@ from jaxmarl.base.platforms import for_accelerator
 from jaxmarl.networks import layers, moments, norms, units
 from jaxmarl.networks.entity_sizes import DRONES, EntitySizes
 from jaxmarl.networks.layers import Layout, ParamTree
-from jaxmarl.networks.lists import Lists, lists_in
+from jaxmarl.networks.lists import Lists, controlled, lists_in
 from jaxmarl.networks.neighbours import Scene
 from jaxmarl.networks.pooling import Pooled, map_and_pool, pool
 
@@ -107,7 +107,7 @@ class EntityNetwork(nn.Module):
             The new collection.
         """
         rows = merge_axes(agents["allies"]["rows"], 2)
-        live = _controlled(agents).ravel()
+        live = controlled(agents).ravel()
         sample = jnp.repeat(jnp.arange(len(agents["globals"])), agents["allies"]["present"].shape[1])
         lists = self._lists(agents, world)[0]
 
@@ -153,7 +153,7 @@ class EntityNetwork(nn.Module):
     ) -> tuple[Array, Array]:
         """Norms over the `batch` need all its rows at once, and so cannot pack them."""
         sizes = self.sizes
-        live = _controlled(agents)
+        live = controlled(agents)
         scaling = {name: moments.scaling(each) for name, each in inputs.items()}
         keys = None if key is None or not sizes.dropout else jax.random.split(key, 1 + sizes.item_attention)
         lists, pooled = self._lists(agents, world)
@@ -242,10 +242,6 @@ class EntityNetwork(nn.Module):
             layout["critic"] = layers.dense_layout(value_inputs + sums * half, sizes.critic_width)
         value = layers.dense_layout(sizes.critic_width or value_inputs, 1, gain=0.0 if sizes.zero_value else 1.0)
         return layout | {"unit": units.layout(sizes, features["agent"] + context_width, self.actions), "value": value}
-
-
-def _controlled(agents: Lists) -> Array:
-    return agents["allies"].get("controlled", agents["allies"]["present"])
 
 
 def _drones(agents: Lists, view: Lists) -> dict[str, Array]:

@@ -22,7 +22,7 @@ from jaxmarl.base.packing import map_live, rows_at
 from jaxmarl.base.platforms import for_accelerator
 from jaxmarl.networks import egocentric, layers, magnitudes
 from jaxmarl.networks.layers import Layout, ParamTree, Width
-from jaxmarl.networks.lists import Lists, lists_in
+from jaxmarl.networks.lists import Lists, controlled, lists_in
 
 Turns = tuple[float | None, ...]
 Nearest = Annotated[Natural, Field(le=32)]
@@ -115,7 +115,7 @@ class SteeringNetwork(nn.Module):
         shared = [data.overall, *([] if context is None else [context])]
         weights = self.param("weights", layers.draw, self._layout(data, shared, hidden))
 
-        live = agents["allies"].get("controlled", agents["allies"]["present"])
+        live = controlled(agents)
         each_unit = partial(_unit_outputs, self.sizes, self.turns)
         outputs = _on_live_rows(each_unit, _Learned(weights["unit"], context), data, live.ravel())
         logits, reports = (each.reshape(*live.shape, -1) for each in outputs)

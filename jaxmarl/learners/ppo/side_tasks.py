@@ -38,7 +38,7 @@ def unit_targets(env: Environment, transitions: Transition, config: Config) -> A
     value = transitions.extras.unit_value
     successor = transitions.bootstrap.unit_value
     terminated, ended = (
-        jnp.expand_dims(each, range(2, value.ndim)) | ~transitions.obs.active | ~transitions.bootstrap.active
+        for_each_unit(each, value) | ~transitions.obs.active | ~transitions.bootstrap.active
         for each in (transitions.terminated, transitions.ended)
     )
     next_value = jnp.where(ended, successor, jnp.concatenate([value[1:], successor[-1:]]))
