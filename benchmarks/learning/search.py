@@ -19,7 +19,7 @@ from jaxmarl.experiments import trials
 from jaxmarl.machine import devices
 from jaxmarl.training.program import Program
 
-STEPS = 400_000
+STEPS = 3_000_000  # the recipe's
 TRIALS = 30
 FRESH = {"seed": 1, "seeds": 5}  # the search's own seed is 0
 POOR = {"algo.lr": 1e-5, "algo.entropy_coef": 0.3, "algo.gae_lambda": 0.3, "algo.gamma": 0.8}
