@@ -235,14 +235,14 @@ STUDIES = {
     "reinforce-drones": Study(
         "algo=reinforce env=distance_to_origin steps=5e5 devices=1", closes_the_gap("distance_to_origin")
     ),
-    "qmix-3m": Study("algo=qmix env=smax_3m", wins(0.9) | TEN_MINUTES, timed=True),
+    "qmix-3m": battle("qmix", "3m")._replace(targets=wins(0.9) | TEN_MINUTES),
     "qmix-3m-prioritised": Study(f"algo=qmix {SHORT_3M} algo.prioritised=true", LEARNS),
     "qmix-3m-n-step": Study(f"algo=qmix {SHORT_3M} algo.td_lambda=0 algo.n_steps=3", LEARNS),
     "qmix-3m-unshared": Study(f"algo=qmix {SHORT_3M} algo.share_parameters=false", LEARNS),
     "vdn-3m": Study(f"algo=vdn {SHORT_3M}", LEARNS),
     "iql-3m": Study(f"algo=iql {SHORT_3M}", LEARNS),
     "ippo-3m": Study(f"algo=ppo {SHORT_3M} algo.recurrent=true algo.share_parameters=false", LEARNS),
-    "qmix-2s3z": Study("algo=qmix env=smax_2s3z", wins(0.85)),
+    "qmix-2s3z": battle("qmix", "2s3z", 0.85),
     "ippo-2s3z": Study("algo=ppo env=smax_2s3z", wins(0.85)),
     "qmix-5m_vs_6m": Study("algo=qmix env=smax_5m_vs_6m"),
     "qmix-two-step": Study("algo=qmix env=two_step", returns(8)),

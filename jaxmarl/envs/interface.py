@@ -152,6 +152,11 @@ class Spec:
         return self.grid and self.grid.shape
 
     @property
+    def central_grid_shape(self) -> tuple[int, int, int] | None:
+        """`grid_shape`, if a central critic reads the players' observations. A world state is no grid."""
+        return self.grid_shape if self.observation.world is None else None
+
+    @property
     def players(self) -> int:
         """P, the number of players."""
         return len(self.team_of)

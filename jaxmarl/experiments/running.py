@@ -97,7 +97,6 @@ def check_unchanged(path: Path, config: Config) -> None:
 
 def prepare(path: Path, config: Config) -> None:
     """Write a run's settings, unless it has them."""
-    check_unchanged(path, config)
     if not (path / CONFIG).exists():
         folder = RunFolder(path)
         if not folder.claim(config.as_data()):

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from jaxmarl.api.objects import run_settings
 from jaxmarl.base import scalars
+from jaxmarl.base.console import say
 from jaxmarl.base.errors import InputError, RunError
 from jaxmarl.base.files import flattened, merge, nested, to_yaml, user_path
 from jaxmarl.base.hints import hints_of
@@ -142,11 +143,12 @@ class _Search:
         results = {cell.seed: next(iter((protocol.absolute(path / cell.place) or {}).values())) for cell in cells}
         result = intervals.over_seeds(results)
         chosen = ranges.typed(self.space, best.point)
-        Tally(0, silent=not self.workplace.verbose).note(
-            f"The best is trial {best.number}: {_spelt(chosen)}\n"
-            f"On {len(cells)} fresh seed{'s' * (len(cells) > 1)} its {self.metric.replace('_', ' ')} is "
-            f"{display.with_interval(result, self.metric)}.\nIts settings are in {self.path / BEST}"
-        )
+        if self.workplace.verbose:
+            say(
+                f"The best is trial {best.number}: {_spelt(chosen)}\n"
+                f"On {len(cells)} fresh seed{'s' * (len(cells) > 1)} its {self.metric.replace('_', ' ')} is "
+                f"{display.with_interval(result, self.metric)}.\nIts settings are in {self.path / BEST}"
+            )
         return {"best": chosen, "config": self.path / BEST, "metric": self.metric, "result": result, "folder": path}
 
     def _next_batch(self) -> list[Trial]:
@@ -182,7 +184,9 @@ class _Search:
         except InputError as error:
             trials.fail(trial, self.path, error)
             return False
-        running.prepare(trial.path(self.path), _as_a_trial(config))
+        path, config = trial.path(self.path), _as_a_trial(config)
+        running.check_unchanged(path, config)
+        running.prepare(path, config)
         return True
 
     def _settings(self, trial: Trial) -> dict[str, Any]:

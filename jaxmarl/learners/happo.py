@@ -79,8 +79,9 @@ class _HAPPO(on_policy.OnPolicy):
     @cached_property
     def critic(self) -> AgentNetwork:
         spec = self.env.spec
-        grid = spec.grid_shape if spec.observation.world is None else None  # a world state is no grid
-        return AgentNetwork(1, (0,), replace(self.config, share_parameters=True), grid=grid, grids=spec.players)
+        return AgentNetwork(
+            1, (0,), replace(self.config, share_parameters=True), grid=spec.central_grid_shape, grids=spec.players
+        )
 
     def init_params(self, key: Array, obs: Observation) -> Any:
         spec = self.env.spec

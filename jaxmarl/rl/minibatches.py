@@ -35,6 +35,10 @@ class MinibatchConfig:
         """The numbers of minibatches that may go into one update."""
         return [1]
 
+    @property
+    def _accumulates(self) -> bool:
+        return max(self.accumulations) > 1
+
     def samples_per_row(self, spec: Spec) -> int:
         """How many samples stay together when a rollout is shuffled."""
         if not requirements.has_flat_observations(spec):
@@ -51,11 +55,8 @@ class MinibatchConfig:
         if misfit := self._misfit(spec, devices, samples, rollout):
             nearest = self.nearest_sizes(spec, devices)
             changes = {name: size for name, size in nearest.items() if size != getattr(self, name)}
-            fix = (
-                f"Use {requirements.spelt(changes)}"
-                if changes
-                else f"Lower algo.{'accumulate' if hasattr(self, 'accumulate') else 'games'}"
-            )
+            culprit = "accumulate" if self._accumulates else "games"
+            fix = f"Use {requirements.spelt(changes)}" if changes else f"Lower algo.{culprit}"
             raise InputError(f"{misfit}. {fix}{', or change devices' * (devices > 1)}.")
 
     def nearest_sizes(self, spec: Spec, devices: int, keep: Collection[str] = ()) -> dict[str, int]:
@@ -89,7 +90,7 @@ class MinibatchConfig:
                 return f"algo.{name}={getattr(self, name)} does not divide over {devices} devices"
         for size in (self.minibatch * accumulate for accumulate in self.accumulations):
             if samples % size:
-                updates = f"updates of algo.minibatch{' x algo.accumulate' * hasattr(self, 'accumulate')} = {size:,}"
+                updates = f"updates of algo.minibatch{' x algo.accumulate' * self._accumulates} = {size:,}"
                 return f"A rollout of {rollout} does not divide into {updates}"
         if self.minibatch % (unit := self.samples_per_row(spec) * devices):
             whose = "an environment's" if requirements.has_flat_observations(spec) else "a player's"

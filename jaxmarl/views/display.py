@@ -1,21 +1,16 @@
 """What the commands show: a live bar in a terminal, plain lines anywhere else, and results."""
 
-import contextlib
 import math
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
-
-from jaxmarl.base.console import say
 from jaxmarl.config.settings import ALONE
 from jaxmarl.evaluation.intervals import Result, is_rate
 from jaxmarl.storage.folder import COMPLETE, INTERRUPTED, TARGET, TIME_LIMIT
+from jaxmarl.views.bar import Bar
 
 SECONDS_BETWEEN_LINES = 10
 MAX_AGENTS_SHOWN = 8
@@ -28,33 +23,16 @@ ENDINGS = {
 }
 
 
-class Display:
+class Display(Bar):
     """A context in which training reports its progress. A `silent` one shows nothing."""
 
     def __init__(self, total_steps: int, silent: bool = False):
+        super().__init__(None, silent)
         self._total = total_steps
         self._steps = 0
         self._speed = ""
         self._evaluation = ""
-        self._silent = silent
         self._printed_at = -math.inf
-        columns = BarColumn(bar_width=None), TextColumn("{task.description}", markup=False)
-        self._bar = Progress(*columns, console=Console(), disable=silent or not sys.stdout.isatty(), expand=True)
-        self._task = self._bar.add_task("", total=None)
-
-    def __enter__(self) -> "Display":
-        self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if not self._bar.disable:
-            with contextlib.suppress(OSError):  # the terminal has been closed
-                self._bar.stop()
-
-    def note(self, text: str) -> None:
-        """A line that stays."""
-        if not self._silent:
-            say(text)
 
     def waiting(self, activity: str) -> None:
         """Say what a long pause is for."""

@@ -79,8 +79,7 @@ class _SAC(off_policy.OffPolicy):
         spec = self.env.spec
         if not self.config.central_critic:
             return self.actor_network.clone(outputs=1)
-        grid = spec.grid_shape if spec.observation.world is None else None  # a world state is no grid
-        return self.actor_network.clone(outputs=1, grid=grid, grids=spec.players)
+        return self.actor_network.clone(outputs=1, grid=spec.central_grid_shape, grids=spec.players)
 
     def init(self, key: Array) -> tuple[Shared, off_policy.Local]:
         config = self.config

@@ -55,8 +55,9 @@ class VectorModel:
         views, outputs = self._central_outputs.max(axis=1) + 1
         sizes = replace(self.config, share_parameters=True)
         teams = self._teams and tuple(range(views))
-        grid = spec.grid_shape if spec.observation.world is None else None  # a world state is no grid
-        return AgentNetwork(int(outputs), (0,) * views, sizes, teams=teams, grid=grid, grids=spec.players)
+        return AgentNetwork(
+            int(outputs), (0,) * views, sizes, teams=teams, grid=spec.central_grid_shape, grids=spec.players
+        )
 
     def init(self, key: Array, obs: Observation, axis_name: str | None) -> tuple[Any, Any]:
         actor_key, critic_key = jax.random.split(key)

@@ -35,7 +35,7 @@ def _known_mixer(mixer: Any) -> Any:
 
 
 @options
-class Config(OptimizerConfig, AgentSizes):
+class Config(OptimizerConfig, AgentSizes, rewards.RewardConfig):
     """The hyperparameters of QMIX (Rashid et al. 2018), VDN (Sunehag et al. 2018) and independent Q-learning."""
 
     mixer: Annotated[Code, BeforeValidator(_known_mixer)] = "qmix"
@@ -79,12 +79,6 @@ class Config(OptimizerConfig, AgentSizes):
 
     gamma: ScheduledShare = 0.99
     """Discount factor of later rewards."""
-    reward_scale: Traced[Positive] = 1.0
-    """Factor on the rewards that are learned from, applied after `normalize_rewards`."""
-    normalize_rewards: bool = False
-    """Divide rewards by the running root mean square of those that were not 0."""
-    common_reward: bool = False
-    """Let each player learn from the mean of its team's rewards, in place of its own."""
     shaping: ScheduledTerm = 0.0
     """Weight of the environment's shaped reward, such as Overcooked's; replay keeps the weight that a step had."""
     normalize_observations: bool = False
