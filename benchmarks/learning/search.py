@@ -21,11 +21,13 @@ from jaxmarl.training.program import Program
 
 STEPS = 3_000_000  # the recipe's
 TRIALS = 30
-FRESH = {"seed": 1, "seeds": 5}  # the search's own seed is 0
+SEED = 10  # of every trial
+FRESH = {"seed": SEED + 1, "seeds": 5}
 POOR = {"algo.lr": 1e-5, "algo.entropy_coef": 0.3, "algo.gae_lambda": 0.3, "algo.gamma": 0.8}
+# The recipe anneals its rate and its entropy bonus, and a plain range would make each a constant.
 SPACE = {
-    "algo.lr": "loguniform(1e-5,3e-2)",
-    "algo.entropy_coef": "loguniform(1e-4,0.3)",
+    "algo.lr": "{linear:[loguniform(1e-5,3e-2),0]}",
+    "algo.entropy_coef": "{linear:[loguniform(1e-4,0.3),0]}",
     "algo.gae_lambda": "uniform(0.3,1)",
     "algo.gamma": "uniform(0.8,1)",
 }
@@ -56,7 +58,7 @@ def main():
     devices.start(1)
     waits = timing_the_starts()
     found = experiments.search(
-        "mappo", "smax_3m", settings=SPACE, steps=STEPS, trials=TRIALS, devices=1, run_dir=folder / "search"
+        "mappo", "smax_3m", settings=SPACE, steps=STEPS, trials=TRIALS, seed=SEED, devices=1, run_dir=folder / "search"
     )
     suite = {"tasks": [{"env": "smax_3m", "steps": STEPS}]}
     algos = {"poor": {"algo": "mappo"} | POOR, "recipe": "mappo"}

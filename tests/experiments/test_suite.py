@@ -72,7 +72,7 @@ def test_a_group_that_is_switched_off_is_another_setting():
     config = suites.composing.compose({"algo": "mappo", "env": "smax_3m"})
     running.prepare(Path("a"), config)
     with pytest.raises(InputError, match=r"algo\.deep_set=True, and not None"):
-        running.prepare(
+        running.check_unchanged(
             Path("a"), suites.composing.compose({"algo": {"name": "mappo", "deep_set": False}, "env": "smax_3m"})
         )
 
