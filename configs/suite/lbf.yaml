@@ -1,4 +1,5 @@
 # The seven published tasks of Level-Based Foraging.
+size: small
 tasks:
   - {env: lbf_8x8_2p_2f_coop, steps: 4e6}
   - {env: lbf_2s_8x8_2p_2f_coop, steps: 4e6}

@@ -1,4 +1,5 @@
 # The five classic kitchens.
+size: small
 tasks:
   - {env: overcooked_cramped_room, steps: 4e6}
   - {env: overcooked_asymm_advantages, steps: 4e6}

@@ -1,4 +1,5 @@
 # All fourteen SMAX maps.
+size: small
 tasks:
   - {env: smax_3m, steps: 3e6}
   - {env: smax_8m, steps: 1.5e6}

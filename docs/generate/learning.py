@@ -69,7 +69,7 @@ def studies(metric, *names):
                     "Each seed": each_seed(result, metric),
                     "Seed numbers": _seeds(runs),
                     "Steps": rounded(runs[0]["steps"]),
-                    "Solved after": _solved_after(runs),
+                    "Solved after": _solved_after(runs) if STUDIES[name].timed else "",
                     "Minutes a seed": f"{minutes(name):.1f} ({cpu(runs[0])})",
                 }
             )
@@ -105,6 +105,7 @@ def search():
     ]
     text = (
         f"This is MAPPO on `smax_3m` for {recorded['steps']:,} steps, with four ranges that reach the poor settings. "
+        "Two are of the starts of schedules that fall to 0. "
         f"{recorded['pruned']} trials were pruned. After the first, a trial began to train in "
         "{median:.1f} seconds, and at most {most:.1f}.".format(**recorded["seconds_to_start"])
     )

@@ -23,7 +23,7 @@ from jaxmarl.base.options import unknown
 T = TypeVar("T")
 
 UNNAMED = "<python>"  # in place of the module of an object that no import finds
-_LIBRARIES = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+LIBRARIES = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
 
 
 class MissingExtraError(InputError, ImportError):
@@ -111,7 +111,7 @@ def class_named(code: Any, base: type[T]) -> type[T]:
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
     """The part of a traceback that is in neither this library nor an installed one."""
     frames = traceback.extract_tb(error.__traceback__)
-    return [frame for frame in frames if not frame.filename.startswith((*_LIBRARIES, "<frozen", "<string"))]
+    return [frame for frame in frames if not frame.filename.startswith((*LIBRARIES, "<frozen", "<string"))]
 
 
 @contextlib.contextmanager

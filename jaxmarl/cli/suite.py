@@ -6,7 +6,7 @@ usage: python -m jaxmarl.suite suite=NAME algos=[A,B] [key=value ...]
   algos=[mappo,pqn,my.module:Mine]       names, or settings files such as a search's best.yaml
   seeds=10 seed=0                        how many seeds, and the first
   tasks=[smax_3m,smax_8m]                only some of its tasks
-  steps=1e6 size=small algo.hidden=32    any other setting of train, which every run gets
+  steps=1e6 size=small algo.hidden=32    any other setting of train, for each run whose file does not set it
   run_dir=runs/paper                     its folder; the same command again does only what is missing
   hydra/launcher=submitit_slurm          a job for each run, as in a sweep
 

@@ -51,6 +51,8 @@ def compare(
     rows = {task: _row(task, row, metric, normalize, bounds.get(task)) for task, row in table.items()}
     finals = {name: [rows[task].scaled(rows[task].cells[name].finals) for task in shared] for name in algorithms}
     axis, curves, is_in_steps = _curves(rows, shared)
+    if late := [name for name in algorithms if name not in curves]:
+        notes.append(f"The sample efficiency leaves out {', '.join(late)}, first evaluated after another had ended.")
     everything = np.concatenate([task for scores in finals.values() for task in scores])
     thresholds = np.linspace(min(everything.min(), 0), max(everything.max(), 1), THRESHOLDS)
     random = np.random.default_rng(0)
@@ -65,7 +67,7 @@ def compare(
         improvement=better | {pair[::-1]: Estimate(1 - p.value, 1 - p.high, 1 - p.low) for pair, p in better.items()},
         axis=axis,
         is_in_steps=is_in_steps,
-        efficiency={name: aggregates.efficiency(curves[name], random) for name in algorithms},
+        efficiency={name: aggregates.efficiency(curves[name], random) for name in algorithms if name in curves},
         notes=notes + _caveats(results, rows, shared),
     )
 
@@ -162,13 +164,17 @@ def _curves(rows: Mapping[str, TaskRow], shared: Sequence[str]) -> tuple[np.ndar
     is_in_steps = min(ends.values()) >= (1 - SAME_BUDGET) * max(ends.values())
     units = {task: 1 if is_in_steps else max(end, 1) for task, end in ends.items()}
     last = min(ends[task] / units[task] for task in shared)
-    first = max(cell.steps[0] / units[task] for task in shared for cell in rows[task].cells.values())
-    axis = np.linspace(min(first, last), last, MOST_POINTS)
+    starts = {
+        algorithm: max(rows[task].cells[algorithm].steps[0] / units[task] for task in shared)
+        for algorithm in rows[shared[0]].cells
+    }
+    starts = {algorithm: start for algorithm, start in starts.items() if (1 - SAME_BUDGET) * start <= last}
+    axis = np.linspace(min(max(starts.values(), default=last), last), last, MOST_POINTS)
     curves = defaultdict(list)
-    for task in shared:
-        for algorithm, cell in rows[task].cells.items():
-            read = np.array([np.interp(axis * units[task], cell.steps, curve) for curve in cell.curves])
-            curves[algorithm].append(rows[task].scaled(read))
+    for task, algorithm in itertools.product(shared, starts):
+        cell = rows[task].cells[algorithm]
+        read = np.array([np.interp(axis * units[task], cell.steps, curve) for curve in cell.curves])
+        curves[algorithm].append(rows[task].scaled(read))
     return axis, curves, is_in_steps
 
 

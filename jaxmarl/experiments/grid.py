@@ -67,6 +67,8 @@ def fill(path: Path, configs: Mapping[Cell, Config], workplace: Workplace) -> No
         missing = [cell for cell in configs if protocol.absolute(paths[cell]) is None]
         with Tally(len(missing), silent=not workplace.verbose) as tally:
             tally.note(f"{len(configs) - len(missing)} of {len(configs)} runs are done, in {folder.path}")
+            for note in dict.fromkeys(note for cell in missing for note in configs[cell].notes):
+                tally.note(note)
             if workplace.launcher:
                 workplace.launch("run", [paths[cell] for cell in missing], folder.path)
             outcomes = {cell: _outcome(cell, paths[cell], workplace, tally) for cell in missing}

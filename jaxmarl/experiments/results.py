@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jaxmarl.base.files import flattened, merge
+from jaxmarl.base.files import is_schedule, merge
+from jaxmarl.base.user_code import names_code
+
+_OPEN = ("_args", "env.args", "env.params", "eval.env", "league.scripts")
 
 
 class Result(NamedTuple):
@@ -58,11 +61,18 @@ def of_run(
     )
 
 
-def comparable(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """By dotted key. A group has a key of its own too, so that one which is on differs from one which is null."""
-    flat = flattened(settings)
-    groups = {key[:place]: True for key in flat for place, letter in enumerate(key) if letter == "."}
-    return groups | flat
+def comparable(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted key. A group has a key of its own too, so that one which is on differs from one which is null.
+
+    A mapping whose keys are the user's stays whole, since there a missing key is a difference.
+    """
+    flat: dict[str, Any] = {}
+    for name, value in settings.items():
+        key = f"{prefix}{name}"
+        is_group = isinstance(value, Mapping) and value and not is_schedule(value)
+        is_open = key.endswith(_OPEN) or (prefix == "algo." and names_code(settings.get("name")))
+        flat |= {key: True} | comparable(value, f"{key}.") if is_group and not is_open else {key: value}
+    return flat
 
 
 def with_printable_names(result: Result) -> Result:

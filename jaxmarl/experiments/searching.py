@@ -86,6 +86,8 @@ def run(given: Mapping[str, Any], space: Mapping[str, str], workplace: Workplace
         study = _Search(folder, fixed, space, request, workplace, config.run.seed, stop_metric(config))
         study.record()
         fingerprints.check_and_record(folder, fingerprints.of(config))
+        for note in config.notes if workplace.verbose else ():
+            say(note)
         return study.retrain(study.best())
 
 
@@ -132,8 +134,9 @@ class _Search:
         """The best trial's own figure is the luckiest of many, and so is not the one to report."""
         settings = self._settings(best)
         written = {key: value for key, value in _plain(settings).items() if key not in ("seed", "seeds", "devices")}
-        self.folder.replace(BEST, to_yaml(written).encode())
         config = protocol.following(self.workplace.composed(settings))
+        written |= {"size": config.run.size} if config.run.size else {}  # so that other hardware takes the same recipe
+        self.folder.replace(BEST, to_yaml(written).encode())
         first = config.run.seed + config.run.seeds
         cells = [grid.Cell(config.algo_name, config.env_name, (first + n) % 2**32) for n in range(self.request.retrain)]
         path = trials.retrained(self.path, best.number)

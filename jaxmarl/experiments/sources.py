@@ -48,7 +48,8 @@ def _places(path: Path, depth: int = 0) -> Iterator[tuple[Path, grid.Cell | None
     elif (path / grid.MANIFEST).is_file():
         yield from ((path / cell.place, cell) for cell in grid.cells_in(path))
     elif (path / trials.MANIFEST).is_file():  # whose trials are no results
-        yield from _places(trials.retrained(path), MAX_DEPTH)
+        has_ended = (path / trials.CHOICE).is_file()
+        yield from _places(trials.retrained(path), MAX_DEPTH) if has_ended else [(path, None)]
     elif depth < MAX_DEPTH and path.is_dir():
         for inner in sorted(filter(Path.is_dir, path.iterdir())):
             yield from _places(inner, depth + 1)
@@ -57,7 +58,7 @@ def _places(path: Path, depth: int = 0) -> Iterator[tuple[Path, grid.Cell | None
 def _of_folder(path: Path, cell: grid.Cell | None, lacking: list[str]) -> list[Result]:
     name = f"{cell} ({path})" if cell else str(path)
     if not (path / CONFIG).is_file():
-        lacking.append(f"{name} is missing.")
+        lacking.append(f"{name} is {'unfinished' if (path / trials.MANIFEST).is_file() else 'missing'}.")
         return []
     folder = RunFolder(path)
     settings = folder.read_config()
@@ -98,7 +99,7 @@ def _told_apart(found: Sequence[Result]) -> list[Result]:
     values = defaultdict(set)
     for result in found:
         for key, value in (result.hyperparameters or {}).items():
-            values[result.algorithm, result.task, key].add(json.dumps(value))
+            values[result.algorithm, result.task, key].add(json.dumps(value, sort_keys=True))
     varying = dict.fromkeys((algorithm, key) for (algorithm, _, key), each in values.items() if len(each) > 1)
 
     def name(result: Result) -> str:

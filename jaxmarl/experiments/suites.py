@@ -12,8 +12,8 @@ from jaxmarl.base.errors import InputError
 from jaxmarl.base.files import CONFIGS, flattened, is_yaml_path, merge, names_in, nested, read_yaml, user_path
 from jaxmarl.base.options import Count, OneOrMore, Text, build, lower_case, options, unknown
 from jaxmarl.config import algorithms, composing, user_settings
-from jaxmarl.config.config import SECTIONS, Config
-from jaxmarl.config.settings import Seed
+from jaxmarl.config.config import PRESET, SECTIONS, Config
+from jaxmarl.config.settings import Seed, Size, run_setting
 from jaxmarl.envs import registry
 from jaxmarl.experiments import grid, protocol
 from jaxmarl.experiments.grid import Cell
@@ -47,6 +47,8 @@ class Suite:
     """The tasks."""
     evaluations: Annotated[Count, Field(le=1000)] = protocol.EVALUATIONS
     """Number of evaluations in each run, at even intervals."""
+    size: Size | None = None
+    """The size of the recipes that its budgets suit. By default it is the usual one for the hardware."""
 
     def __post_init__(self) -> None:
         if not self.tasks:
@@ -103,12 +105,15 @@ def run(suite: Any, algos: Any, given: Mapping[str, Any], workplace: Workplace) 
     if len(variants) * len(tasks) * request.seeds > MAX_RUNS or request.seed + request.seeds > 2**32:
         raise InputError(f"A suite has at most {MAX_RUNS:,} runs, and seeds below 2**32. Ask for fewer, or lower seed.")
 
+    size = run_setting(common, "size") or read.size or workplace.hardware.usual_size
+    variants = {label: _in_full(label, variant, common, size) for label, variant in variants.items()}
+
     configs: dict[Cell, Config] = {}
     for name, task in tasks.items():
-        fixed = pinned(task, common, workplace)
+        fixed = pinned(task, common | {"size": size}, workplace)
         for label, variant in variants.items():
             try:
-                config = protocol.following(workplace.composed(merge(merge(common, variant), fixed)), read.evaluations)
+                config = protocol.following(workplace.composed(merge(variant, fixed)), read.evaluations)
             except InputError as error:
                 raise InputError(f"{label} on {name}: {error}") from error.__cause__
             seeds = range(request.seed, request.seed + request.seeds)
@@ -134,7 +139,7 @@ def read_suite(suite: Any) -> tuple[str, Suite]:
             f"{path}: {error} A suite is 'tasks:', with lines like '- {{env: smax_3m, steps: 1e6}}'."
         ) from None
     tasks = [Task(env=_beside(path, task.env), steps=task.steps, name=task.name) for task in read.tasks]
-    return path.stem, Suite(tasks=tuple(tasks), evaluations=read.evaluations)
+    return path.stem, Suite(tasks=tuple(tasks), evaluations=read.evaluations, size=read.size)
 
 
 def pinned(task: Task, common: Mapping[str, Any], workplace: Workplace) -> dict[str, Any]:
@@ -184,6 +189,14 @@ def _variants(algos: Any) -> dict[str, dict[str, Any]]:
     if not algos:
         raise InputError("algos is empty. List some, as in algos=[mappo,qmix].")
     return {str(label): _settings_of(each) for label, each in algos.items()}
+
+
+def _in_full(label: str, own: Mapping[str, Any], common: Mapping[str, Any], size: Size) -> dict[str, Any]:
+    """An algorithm's `own` settings, on top of those that every run gets."""
+    if (other := run_setting(own, "size")) not in (None, size):
+        raise InputError(f"{label} is for size={other}, and this suite has size={size}. Add size={other}.")
+    settings = merge(common, own)
+    return settings if PRESET in settings else settings | {"size": size}
 
 
 def _is_file(algo: Any) -> bool:

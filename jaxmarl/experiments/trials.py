@@ -69,7 +69,7 @@ def retrained(search: Path, number: int | None = None) -> Path:
     try:
         number = int(json.loads((search / CHOICE).read_bytes())["trial"]) if number is None else number
     except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"The search in {search} has not ended. Give it its command again.") from None
+        raise InputError(f"{search / CHOICE} cannot be read. Give the search its command again.") from None
     return search / "retrained" / f"{number:03}"
 
 

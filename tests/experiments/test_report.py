@@ -13,7 +13,7 @@ from learning import baselines as shipped
 import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.cli import report as command
-from jaxmarl.experiments import baselines, report, results, suites
+from jaxmarl.experiments import baselines, comparing, report, results, sources, suites
 from jaxmarl.experiments.running import Workplace
 
 X = [[0, 0.2], [0.4, 0.6], [0.8, 1], [1, 5]]
@@ -97,6 +97,25 @@ def test_unequal_budgets_are_compared_only_on_request_and_never_pooled():
     assert list(numbers(*paths, unequal_budgets=True)) == ["x", "y"]
     with pytest.raises(InputError, match="have different budgets"):
         numbers(*paths, labels=["z", "z"], unequal_budgets=True)
+
+
+def test_no_curve_is_read_before_its_start():
+    late = json.loads(Path(file_of({"y": Y}, "b.json", steps=4000)).read_text())
+    for task in late["game"].values():
+        for run in task["y"].values():
+            del run["step_0"]
+    Path("b.json").write_text(json.dumps(late))
+    found = comparing.compare(sources.read([Path(file_of({"x": X})), Path("b.json")]).results, None, False, {}, True)
+    assert (list(found.efficiency), found.axis[0], found.axis[-1]) == (["x"], 0, 200)
+    assert any("sample efficiency leaves out y" in note for note in found.notes)
+
+
+@pytest.mark.usefixtures("two_runs")
+def test_an_unfinished_search_among_the_runs_is_named_and_left_out(capsys):
+    Path("runs/tuning").mkdir()
+    Path("runs/tuning/search.json").write_text("{}")
+    assert list(report("runs", format="json")) == ["toy"]
+    assert "runs/tuning is unfinished" in capsys.readouterr().err
 
 
 def edited(run, name, old, new):

@@ -4,8 +4,13 @@ import json
 import shutil
 import signal
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import flax.linen as nn
+import jax.numpy as jnp
+import optax
 import pytest
 from helpers import ROOT, assert_same_run, contents, metrics, run, start, wait_until
 
@@ -13,10 +18,14 @@ import jaxmarl
 from jaxmarl import InputError, RunError
 from jaxmarl.base.files import names_in
 from jaxmarl.cli import suite as command
-from jaxmarl.experiments import protocol, report, run_suite, running, suites
+from jaxmarl.config.algorithms import ALGORITHMS
+from jaxmarl.experiments import fingerprints, grid, protocol, report, run_suite, running, suites
 from jaxmarl.experiments.running import Workplace
+from jaxmarl.learners import ppo
+from jaxmarl.machine.devices import Hardware
 
 SUITE = {"tasks": [{"env": {"name": "rps", "opponent": "rock"}, "steps": 640}], "evaluations": 4}
+MAPPO = ALGORITHMS["mappo"]
 SETTINGS = {"devices": 2, "eval": {"opponents": "rock"}}
 
 
@@ -87,6 +96,62 @@ def test_edited_code_is_not_taken_for_done_and_its_exception_holds_nothing_up(mo
     Path("edited.py").write_text("from jaxmarl.learners.ppo import loss\nCOEF = 2\n")
     with pytest.raises(InputError, match="edited:loss, of mine, has been edited"):
         suite(algos)
+
+
+def scaled(coef):
+    return lambda *arguments: coef * ppo.loss(*arguments)
+
+
+def weighed(*arguments, coef):
+    return coef * ppo.loss(*arguments)
+
+
+class Weighed:
+    def __init__(self, coef):
+        self.coef = jnp.array(coef)
+
+    def __call__(self, *arguments):
+        return self.coef * ppo.loss(*arguments)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        lambda value: {"name": "ppo", "loss": scaled(value)},
+        lambda value: {"name": "ppo", "loss": partial(weighed, coef=value)},
+        lambda value: {"name": "ppo", "loss": Weighed(value)},
+        lambda value: {"name": "ppo", "optimizer": optax.lion(value)},
+        lambda value: {"name": "ppo", "module": nn.Dense(int(100 * value))},
+        lambda value: {"name": replace(MAPPO, make=partial(MAPPO.make, loss=scaled(value)))},
+    ],
+)
+def test_what_is_bound_into_a_scripts_code_counts_as_an_edit(made):
+    def fingerprint(value):
+        return fingerprints.of(suites.composing.compose({"algo": made(value), "env": "cartpole"}))
+
+    assert fingerprint(0.1) == fingerprint(0.1) != fingerprint(0.5)
+
+
+def test_a_key_that_is_added_to_a_mapping_is_another_setting():
+    def config(*scripts):
+        return suites.composing.compose({"algo": {"name": "ppo", "league": {"scripts": list(scripts)}}, "env": "rps"})
+
+    running.prepare(Path("a"), config("rock"))
+    running.check_unchanged(Path("a"), config("rock"))
+    with pytest.raises(InputError, match=r"algo\.league\.scripts"):
+        running.check_unchanged(Path("a"), config("rock", "random"))
+
+
+def test_on_an_accelerator_the_recipes_suit_the_suites_budgets_and_all_have_one_size(monkeypatch):
+    monkeypatch.setattr(Hardware, "usual_size", "large")
+    asked = {}
+    monkeypatch.setattr(grid, "fill", lambda path, configs, workplace: asked.update(configs))
+    run_suite("quick", ["mappo", "pqn"], seeds=1)
+    assert {config.run.size for config in asked.values()} == {"small"}
+    with pytest.raises(InputError, match="mine is for size=large, and this suite has size=small"):
+        run_suite("quick", {"mine": {"algo": "mappo", "size": "large"}})
+    run_suite("quick", ["mappo", "pqn"], seeds=1, size="large")
+    assert {config.run.size for config in asked.values()} == {"large"}
 
 
 def test_an_algorithms_file_brings_no_game_and_no_early_stop():
