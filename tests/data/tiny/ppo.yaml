@@ -6,6 +6,7 @@ algo:
   minibatch: 32
   lr: {linear: [[0, 3e-3], [640, 1e-3]]}
   entropy_coef: 0.1
+  barrier_coef: {linear: [[0, 0.1], [640, 0.01]]}
   network: {agent_width: 8, item_width: 8, heads: 2}
 env:
   name: arena
