@@ -75,7 +75,7 @@ def battle(algo, name, share=None, more=""):
     """A baseline on a SMAX map by the standard protocol, which must win that `share` within an hour a seed."""
     command = f"algo={algo} env=smax_{name} devices=1 {more}".strip()
     targets = (wins(share) if share else {}) | within(3600)
-    return Study(command, targets, seeds=1 if name in LARGEST_MAPS else 3, by_protocol=True)
+    return Study(command, targets, by_protocol=True)
 
 
 def duel(task, adversaries, good):
@@ -141,7 +141,6 @@ MAPPO_SCORES = {task: published - 0.05 for task, published in FORAGING.items()} 
 SMALL_CNN = "steps=6e5 eval.every=3e4 env.observation=planes algo.conv.channels=8 algo.conv.kernels=[3,3]"
 ONE_OF_EACH = ("lbf_8x8_2p_2f_coop", "rware_tiny_2ag", "overcooked_cramped_room", "hanabi_small")
 
-LARGEST_MAPS = ("10m_vs_11m", "25m", "27m_vs_30m", "smacv2_20_units")
 MAPS = (
     "3m",
     "8m",
@@ -215,7 +214,6 @@ STUDIES = {
         "algo=ppo env=standard devices=1 eval.opponents=replicator eval.episodes=512",
         beats("replicator", 0.7) | within(3 * 3600),
         timed=True,
-        seeds=1,
     ),
     "arena-large": Study(
         "algo=ppo env=arena size=large stop.metric=win_rate stop.target=0.97 eval.every=2e6 eval.batch=128",

@@ -10,7 +10,16 @@ from jaxmarl.config.composing import compose
 from jaxmarl.training.plan import checked_learner
 
 RECIPES = [f"{path.parent.name}/{path.stem}" for path in sorted(CONFIGS.glob("recipe/*/*.yaml"))]
-STANDS_FOR = {"codecraft": "micro_practice", "smax": "smax_8m", "mpe": "mpe_reference", "general": "two_step"}
+STANDS_FOR = {  # a task for each family's recipe
+    "codecraft": "micro_practice",
+    "smax": "smax_8m",
+    "mpe": "mpe_reference",
+    "lbf": "lbf_15x15_4p_5f",
+    "rware": "rware_small_4ag",
+    "overcooked": "overcooked_grounded_coord_simple",
+    "pgx": "pgx:connect_four",
+    "general": "two_step",
+}
 
 
 @pytest.mark.parametrize("name", slow_except(STUDIES, "qmix-two-step"))

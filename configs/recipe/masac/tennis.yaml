@@ -7,4 +7,4 @@ algo:
   tau: 0.05
   reward_scale: 10
   lr: {linear: [2e-3, 0]}
-eval: {every: 75_000, batch: 64}
+eval: {every: 75_000, batch: 32}

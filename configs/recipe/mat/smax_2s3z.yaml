@@ -1,2 +1,2 @@
 steps: 6e5
-eval: {every: 3e4}
+eval: {every: 3e4, batch: 128}

@@ -1,2 +1,2 @@
 steps: 1e6
-eval: {every: 5e4}
+eval: {every: 5e4, batch: 128}
