@@ -18,6 +18,9 @@ LEVELS = "environment, task, algorithm, run and evaluation"
 # What other libraries call the metrics that we have too.
 _OUR_NAMES = {"mean_episode_return": "return", "episode_return": "return", "episode_length": "length"}
 _NO_METRICS = ("step_count", "elapsed_time")
+_MAVAS_METRICS = {"mean_episode_return", "steps_per_second", "win_rate"}
+
+Metrics = dict[str, np.ndarray]  # of one evaluation: a number for each episode, or their mean
 
 
 def read(path: Path) -> list[Result]:
@@ -41,13 +44,15 @@ def read(path: Path) -> list[Result]:
             return joined
         return task if games_with[task] == 1 else f"{game}/{task}"
 
-    return _with_rates_as_shares([_result(keys, task_name(*keys[:2]), run, path) for keys, run in runs])
+    results = [_result(keys, task_name(*keys[:2]), run, path) for keys, run in runs]
+    is_mavas = all(entry.keys() >= _MAVAS_METRICS for _, run in runs for entry in run.values())
+    return _with_rates_as_shares(results, is_mavas)
 
 
-def _with_rates_as_shares(results: Sequence[Result]) -> list[Result]:
-    """Mava logs them as percentages. One that passes 1 anywhere in the file is taken for that throughout."""
+def _with_rates_as_shares(results: Sequence[Result], is_mavas: bool) -> list[Result]:
+    """Mava's are percentages, however small. In another file, so is a rate that passes 1 anywhere."""
     highs = ((name, high) for result in results for name, (_, high) in (result.extremes or {}).items())
-    in_percent = {name for name, high in highs if is_rate(name) and high > 1}
+    in_percent = {name for name, high in highs if is_rate(name) and (is_mavas or high > 1)}
 
     def shares(metrics: Any) -> Any:
         return {name: np.divide(value, 100) if name in in_percent else value for name, value in metrics.items()}
@@ -96,6 +101,8 @@ def _result(keys: tuple[str, ...], task: str, run: Mapping[str, Any], path: Path
         raise _misshapen(path, keys, "has no evaluations with steps")
     names = [name for name in along[in_order[0]] if all(name in entry for entry in along.values())]
     curves = {name: np.array([along[key][name].mean() for key in in_order]) for name in names}
+    if absolute and _is_luckiest_episode(absolute, list(along.values())):
+        absolute = None
     final = {name: float(values.mean()) for name, values in (absolute or along[in_order[-1]]).items()}
     logged = {name: np.concatenate([entry[name] for entry in entries.values() if name in entry]) for name in names}
     extremes = {name: (float(values.min()), float(values.max())) for name, values in logged.items()}
@@ -104,7 +111,15 @@ def _result(keys: tuple[str, ...], task: str, run: Mapping[str, Any], path: Path
     )
 
 
-def _metrics(entry: Any, keys: tuple[str, ...], path: Path) -> dict[str, np.ndarray]:
+def _is_luckiest_episode(absolute: Metrics, evaluations: Sequence[Metrics]) -> bool:
+    """BenchMARL plays no fresh episodes: its absolute metrics are the highest of any episode along the way."""
+    logged = {name: [entry[name] for entry in evaluations if name in entry] for name in absolute}
+    highest = {name: [np.concatenate(episodes).max()] for name, episodes in logged.items() if episodes}
+    has_episodes = any(len(values) > 1 for episodes in logged.values() for values in episodes)
+    return has_episodes and all(values.tolist() == highest.get(name) for name, values in absolute.items())
+
+
+def _metrics(entry: Any, keys: tuple[str, ...], path: Path) -> Metrics:
     if not isinstance(entry, dict):
         raise _misshapen(path, keys, "is not a group")
     metrics = {}

@@ -30,7 +30,10 @@ def read(paths: Sequence[Path], labels: Sequence[str] | None = None) -> Found:
             raise InputError(f"There is no {path}. Give the folder of a run, a sweep or a suite, or a .json file.")
         places = list(_places(path))
         if not places:
-            raise InputError(f"{path} holds no run. Give the folder of a run, a sweep or a suite, or a .json file.")
+            raise InputError(
+                f"{path} holds no run. Give the folder of a run, a sweep or a suite. "
+                "For another library's results, name the .json files themselves, as in outputs/*/*.json."
+            )
         for place, cell in places:
             if place.resolve() not in seen:
                 seen.add(place.resolve())

@@ -65,6 +65,25 @@ def test_rates_are_not_scaled_and_percentages_become_shares():
     assert [each["mean"]["value"] for each in found.values()] == pytest.approx([0.4, 0.006])
 
 
+def file_of_one_run(evaluations, absolute):
+    run = {f"step_{n}": {"step_count": 100 * n} | metrics for n, metrics in enumerate(evaluations)}
+    Path("a.json").write_text(json.dumps({"game": {"t": {"x": {"seed_0": run | {"absolute_metrics": absolute}}}}}))
+    return "a.json"
+
+
+def test_mavas_win_rate_is_a_percentage_even_below_one():
+    lost = {"mean_episode_return": [0.4], "steps_per_second": [9000.0], "win_rate": [0.0]}
+    path = file_of_one_run([lost, lost], lost | {"win_rate": [100 * 3 / 320]})
+    assert numbers(path)["x"]["mean"]["value"] == pytest.approx(3 / 320)
+
+
+@pytest.mark.parametrize(("absolute", "score"), [([47], -4), ([30], 30), ([47, 13], 30)])
+def test_benchmarls_luckiest_episode_is_no_score(absolute, score, capsys):
+    path = file_of_one_run([{"return": [47, 11]}, {"return": [-6, -2]}], {"return": absolute})
+    assert report(path, normalize=False, format="json")["x"]["mean"]["value"] == score
+    assert ("the score is the last evaluation's" in capsys.readouterr().err) == (score == -4)
+
+
 def test_a_task_that_one_algorithm_lacks_is_named_and_left_out_of_the_aggregates(capsys):
     found = report(file_of({"x": [[1.0, 9]], "y": [[2.0]]}), normalize=False, format="json")
     assert (found["x"]["mean"]["value"], found["x"]["tasks"]["t1"]["value"]) == (1, 9)
