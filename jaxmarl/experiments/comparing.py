@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from jaxmarl.views.display import HEADLINE
 
 FEW_RUNS = 5  # below which bootstrap intervals are too narrow
 MOST_POINTS = 21  # of a curve
+TELLING_VALUES = 4  # that a curve has, for an equal one to be a copy
 THRESHOLDS = 101
 MAX_ALGORITHMS = 40
 MAX_TASKS = 200
@@ -50,9 +51,9 @@ def compare(
 
     rows = {task: _row(task, row, metric, normalize, bounds.get(task)) for task, row in table.items()}
     finals = {name: [rows[task].scaled(rows[task].cells[name].finals) for task in shared] for name in algorithms}
-    axis, curves, is_in_steps = _curves(rows, shared)
+    axis, curves, is_in_steps = _curves(table, rows, shared)
     if late := [name for name in algorithms if name not in curves]:
-        notes.append(f"The sample efficiency leaves out {', '.join(late)}, first evaluated after another had ended.")
+        notes.append(f"The sample efficiency leaves out {', '.join(late)}, not evaluated before the curves end.")
     everything = np.concatenate([task for scores in finals.values() for task in scores])
     thresholds = np.linspace(min(everything.min(), 0), max(everything.max(), 1), THRESHOLDS)
     random = np.random.default_rng(0)
@@ -84,19 +85,37 @@ def _checked(task: str, row: Mapping[str, Sequence[Result]], unequal_budgets: bo
             raise InputError(
                 f"The runs of {algorithm} on {task} have different settings: {clash}. Give each its label."
             )
-        names: dict[str, Result] = {}
-        for result in seeds:
-            if (twin := names.setdefault(result.run, result)) is not result:
-                raise InputError(
-                    f"{algorithm} on {task} has {result.run} twice, in {twin.source} and in {result.source}. "
-                    "Leave one out, or give each its label."
-                )
+        for first, again in _repeats(seeds):
+            raise InputError(
+                f"{algorithm} on {task} has {first.run} twice, in {first.source} and in {again.source}. "
+                "Leave one out, or give each its label."
+            )
     clash = _other_budget(everyone)
     if clash and not unequal_budgets:
         raise InputError(
             f"The budgets on {task} differ: {clash}. To compare them all the same, add unequal_budgets=true."
         )
     return [f"The budgets on {task} differ: {clash}."] if clash else []
+
+
+def _repeats(seeds: Sequence[Result]) -> Iterator[tuple[Result, Result]]:
+    """Pairs that are one run: by their names, or by their numbers, since an export renames its runs."""
+    by_name: dict[str, Result] = {}
+    by_score: dict[frozenset[tuple[str, float]], list[Result]] = defaultdict(list)
+    for result in seeds:
+        if (first := by_name.setdefault(result.run, result)) is not result:
+            yield first, result
+        equals = by_score[frozenset(pair for pair in result.final.items() if np.isfinite(pair[1]))]
+        yield from ((first, result) for first in equals if _is_copy(first, result))
+        equals.append(result)
+
+
+def _is_copy(one: Result, other: Result) -> bool:
+    """An export may be thinned. Curves with few values, such as those of runs that never learn, agree by chance."""
+    _, here, there = np.intersect1d(one.steps, other.steps, return_indices=True)
+    pairs = [(one.curves[name][here], other.curves[name][there]) for name in one.curves.keys() & other.curves.keys()]
+    is_telling = any(len(set(curve)) >= TELLING_VALUES for curve, _ in pairs)
+    return one.source != other.source and is_telling and all(np.array_equal(*pair) for pair in pairs)
 
 
 def _difference(results: Sequence[Result], of: Callable[[Result], Mapping[str, Any] | None]) -> str | None:
@@ -155,7 +174,9 @@ def _extremes(result: Result, metric: str) -> tuple[float, float]:
     return float(min(values)), float(max(values))
 
 
-def _curves(rows: Mapping[str, TaskRow], shared: Sequence[str]) -> tuple[np.ndarray, dict[str, list[np.ndarray]], bool]:
+def _curves(
+    table: Table, rows: Mapping[str, TaskRow], shared: Sequence[str]
+) -> tuple[np.ndarray, dict[str, list[np.ndarray]], bool]:
     """One axis; each algorithm's scaled curves on it, [runs, points] by task; and whether it counts steps.
 
     Where the tasks' budgets differ, it counts shares of them. No curve is read beyond its own ends.
@@ -168,13 +189,14 @@ def _curves(rows: Mapping[str, TaskRow], shared: Sequence[str]) -> tuple[np.ndar
         algorithm: max(rows[task].cells[algorithm].steps[0] / units[task] for task in shared)
         for algorithm in rows[shared[0]].cells
     }
-    starts = {algorithm: start for algorithm, start in starts.items() if (1 - SAME_BUDGET) * start <= last}
+    lines = {algorithm: start for algorithm, start in starts.items() if start < (1 - SAME_BUDGET) * last}
+    starts = lines or {algorithm: start for algorithm, start in starts.items() if (1 - SAME_BUDGET) * start <= last}
     axis = np.linspace(min(max(starts.values(), default=last), last), last, MOST_POINTS)
     curves = defaultdict(list)
     for task, algorithm in itertools.product(shared, starts):
-        cell = rows[task].cells[algorithm]
-        read = np.array([np.interp(axis * units[task], cell.steps, curve) for curve in cell.curves])
-        curves[algorithm].append(rows[task].scaled(read))
+        row = rows[task]
+        read = [np.interp(axis * units[task], seed.steps, seed.curves[row.metric]) for seed in table[task][algorithm]]
+        curves[algorithm].append(row.scaled(np.array(read)))
     return axis, curves, is_in_steps
 
 

@@ -1,7 +1,7 @@
 """The JSON file of marl-eval, which Mava and BenchMARL also write: environment, task, algorithm, run, evaluation."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ LEVELS = "environment, task, algorithm, run and evaluation"
 # What other libraries call the metrics that we have too.
 _OUR_NAMES = {"mean_episode_return": "return", "episode_return": "return", "episode_length": "length"}
 _NO_METRICS = ("step_count", "elapsed_time")
-_MAVAS_METRICS = {"mean_episode_return", "steps_per_second", "win_rate"}
+_MAVAS_METRICS = {"mean_episode_return", "win_rate"}
 
 Metrics = dict[str, np.ndarray]  # of one evaluation: a number for each episode, or their mean
 
@@ -36,13 +36,11 @@ def read(path: Path) -> list[Result]:
     runs = list(_runs(data, (), path))
     if not runs:
         raise InputError(f"{path} holds no run. A file of results has the levels {LEVELS}.")
-    games_with = Counter(task for _, task in {keys[:2] for keys, _ in runs})
     ours = set(names_in(SCENARIOS))
 
     def task_name(game: str, task: str) -> str:
-        if (joined := f"{game}_{task}".lower()) in ours:
-            return joined
-        return task if games_with[task] == 1 else f"{game}/{task}"
+        joined = f"{game}_{task}".lower()
+        return joined if joined in ours else task
 
     results = [_result(keys, task_name(*keys[:2]), run, path) for keys, run in runs]
     is_mavas = all(entry.keys() >= _MAVAS_METRICS for _, run in runs for entry in run.values())

@@ -37,7 +37,7 @@ class Request:
     tasks: Texts | None = None
     """The tasks to report on. By default they all are."""
     labels: Texts | None = None
-    """A name for the algorithm of each folder or file, in place of its own."""
+    """A name for the algorithm of each folder or file, in place of its own; or before their own, if it has several."""
     metric: Name | None = None
     """The metric to compare. By default it is each task's win_rate, or else its score, or else its return."""
     normalize: bool = True

@@ -16,7 +16,7 @@ from jaxmarl.base.errors import InputError, RunError
 from jaxmarl.base.files import flattened, merge, nested, to_yaml, user_path
 from jaxmarl.base.hints import hints_of
 from jaxmarl.base.options import Count, Text, as_data, build, options
-from jaxmarl.base.user_code import is_object, name_of, require
+from jaxmarl.base.user_code import is_object, name_of, names_code, require
 from jaxmarl.config import user_settings
 from jaxmarl.config.config import Config
 from jaxmarl.evaluation import intervals
@@ -24,7 +24,7 @@ from jaxmarl.experiments import fingerprints, grid, protocol, ranges, running, t
 from jaxmarl.experiments.running import Workplace
 from jaxmarl.experiments.trials import MANIFEST, Trial
 from jaxmarl.storage import trust
-from jaxmarl.storage.folder import RunFolder
+from jaxmarl.storage.folder import CONFIG, RunFolder
 from jaxmarl.storage.formats import FORMAT_VERSION
 from jaxmarl.training.claiming import pair_name
 from jaxmarl.training.plan import stop_metric
@@ -81,11 +81,14 @@ def run(given: Mapping[str, Any], space: Mapping[str, str], workplace: Workplace
     fixed = user_settings.read({key: value for key, value in given.items() if key not in hints_of(Request)}).values
     _check(fixed, space, request, workplace)
     config = _any_config(fixed, space, workplace)
+    if config.run.size:  # so that other hardware takes the same recipe
+        fixed = {**fixed, "size": config.run.size}
     path = user_path(request.run_dir or Path("runs", f"search-{pair_name(config)}"))
     with running.holding(path, MANIFEST) as folder:
         study = _Search(folder, fixed, space, request, workplace, config.run.seed, stop_metric(config))
         study.record()
-        fingerprints.check_and_record(folder, fingerprints.of(config))
+        fingerprints.check_and_record(folder, fingerprints.of(config) | _code_of_choices(fixed, space, workplace))
+        study.check_earlier_trial()
         for note in config.notes if workplace.verbose else ():
             say(note)
         return study.retrain(study.best())
@@ -112,11 +115,20 @@ class _Search:
             before = trials.manifest_of(self.path)
             old, new = (flattened(each["settings"]) | each["space"] for each in (before, now))
             for key in (key for key in old | new if old.get(key) != new.get(key)):
-                raise InputError(f"{self.path} holds a search with another {key}. Choose another run_dir.")
+                raise InputError(
+                    f"{self.path} holds a search with another {key}. Choose another run_dir, "
+                    f"or go on with that one: resume={self.path}"
+                )
         trust.record(_code_in(now["settings"], self.space), self.path)
         request = as_data(self.request) | {"run_dir": None}
         manifest = {"format_version": FORMAT_VERSION, **now, "metric": self.metric, "request": request}
         running.write_json(self.folder, MANIFEST, manifest)
+
+    def check_earlier_trial(self) -> None:
+        """The settings may name a file, such as a map, that has been edited since."""
+        begun = (trial for trial in trials.read_all(self.path) if (trial.path(self.path) / CONFIG).exists())
+        if trial := next(begun, None):
+            running.check_unchanged(trial.path(self.path), _as_a_trial(self.workplace.composed(self._settings(trial))))
 
     def best(self) -> Trial:
         """Once every trial has ended."""
@@ -135,7 +147,6 @@ class _Search:
         settings = self._settings(best)
         written = {key: value for key, value in _plain(settings).items() if key not in ("seed", "seeds", "devices")}
         config = protocol.following(self.workplace.composed(settings))
-        written |= {"size": config.run.size} if config.run.size else {}  # so that other hardware takes the same recipe
         self.folder.replace(BEST, to_yaml(written).encode())
         first = config.run.seed + config.run.seeds
         cells = [grid.Cell(config.algo_name, config.env_name, (first + n) % 2**32) for n in range(self.request.retrain)]
@@ -218,6 +229,16 @@ def _any_config(fixed: Mapping[str, Any], space: Mapping[str, str], workplace: W
             point = trials.suggest(space, [], 0, number).point
             return workplace.composed(merge(fixed, ranges.as_settings(space, point)))
     raise AssertionError
+
+
+def _code_of_choices(fixed: Mapping[str, Any], space: Mapping[str, str], workplace: Workplace) -> dict[str, str]:
+    """The fingerprints of the modules among which a search chooses."""
+    found: dict[str, str] = {}
+    for key, drawn in ranges.parameters(space).items():
+        for name in filter(names_code, drawn.values):
+            with contextlib.suppress(InputError):  # its trials will fail, and say why
+                found |= fingerprints.of(_any_config(fixed, {**space, key: f"choice({name})"}, workplace))
+    return found
 
 
 def stored_settings(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Reading results from whatever a user names: runs, sweeps, suites, folders of those, and marl-eval's files."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 
 def read(paths: Sequence[Path], labels: Sequence[str] | None = None) -> Found:
-    """`labels` has a name for the algorithm of each path."""
+    """`labels` has a name for the algorithms of each path."""
     found = Found([], [])
     unnamed: list[Result] = []
     seen: set[Path] = set()
@@ -34,15 +34,33 @@ def read(paths: Sequence[Path], labels: Sequence[str] | None = None) -> Found:
                 f"{path} holds no run. Give the folder of a run, a sweep or a suite. "
                 "For another library's results, name the .json files themselves, as in outputs/*/*.json."
             )
+        labelled: list[Result] = []
         for place, cell in places:
             if place.resolve() not in seen:
                 seen.add(place.resolve())
                 is_file = place.is_file()
                 some = marl_eval.read(place) if is_file else _of_folder(place, cell, found.lacking)
-                named = [each._replace(algorithm=labels[number]) for each in some] if labels else some
-                (found.results if labels or cell or is_file else unnamed).extend(named)
-    named = [*found.results, *_told_apart(unnamed)]
+                (labelled if labels else found.results if cell or is_file else unnamed).extend(some)
+        found.results.extend(_with_label(labelled, labels[number]) if labels else ())
+    named = _with_games_apart([*found.results, *_told_apart(unnamed)])
     return Found(list(map(results.with_printable_names, named)), list(map(results.printable, found.lacking)))
+
+
+def _with_label(found: Sequence[Result], label: str) -> list[Result]:
+    """Several algorithms keep their own names too, so that they are not taken for seeds of one."""
+    are_several = len({result.algorithm for result in found}) > 1
+    return [result._replace(algorithm=f"{label} {result.algorithm}" if are_several else label) for result in found]
+
+
+def _with_games_apart(found: Sequence[Result]) -> list[Result]:
+    """Other libraries use one name for tasks of different games, such as VMAS's and PettingZoo's simple_spread."""
+    games_with = Counter(task for _, task in {(each.game, each.task) for each in found if each.conditions is None})
+
+    def task(result: Result) -> str:
+        is_ambiguous = result.conditions is None and games_with[result.task] > 1
+        return f"{result.game}/{result.task}" if is_ambiguous else result.task
+
+    return [result._replace(task=task(result)) for result in found]
 
 
 def _places(path: Path, depth: int = 0) -> Iterator[tuple[Path, grid.Cell | None]]:

@@ -1,6 +1,7 @@
 """A report's figures, at the width of a printed page. An algorithm keeps its colour and its dashes throughout."""
 
 import math
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,17 +19,19 @@ STYLE = {"font.size": 8, "axes.titlesize": 8, "axes.spines.top": False, "axes.sp
 # Okabe and Ito's, which the colour-blind can tell apart, less their yellow.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
-LONGEST_NAME = 32
+LINE_OF_A_NAME = 32  # letters
+LINE = 0.13  # inches
 MOST_PAIRS = 15  # beyond which only the best algorithm is set against the others
 COLUMNS = 4
 
 
 def aggregates(comparison: Comparison) -> Figure:
     names = comparison.algorithms
-    figure = Figure(figsize=(WIDTH, 0.85 + 0.24 * len(names)), layout="constrained")
+    labels = list(map(_wrapped, names))
+    figure = Figure(figsize=(WIDTH, 0.85 + _height(labels, gap=0.11)), layout="constrained")
     for axes, (kind, title) in zip(figure.subplots(1, len(TITLES), sharey=True), TITLES.items(), strict=True):
         estimates = [comparison.aggregates[name][kind] for name in names]
-        _bars(axes, list(map(_short, names)), estimates, [_style(comparison, name)["color"] for name in names])
+        _bars(axes, labels, estimates, [_style(comparison, name)["color"] for name in names])
         axes.set_title(title)
         axes.xaxis.set_major_locator(MaxNLocator(3))
     figure.supxlabel(_capital(comparison.score), fontsize="medium")
@@ -39,9 +42,9 @@ def improvement(comparison: Comparison) -> Figure:
     ranked = sorted(comparison.algorithms, key=lambda name: -comparison.aggregates[name]["iqm"].value)
     pairs = [(one, other) for place, one in enumerate(ranked) for other in ranked[place + 1 :]]
     pairs = pairs if len(pairs) <= MOST_PAIRS else pairs[: len(ranked) - 1]
-    figure = Figure(figsize=(WIDTH, 0.7 + 0.24 * len(pairs)), layout="constrained")
+    names = [f"{_wrapped(one)} over {_wrapped(other)}" for one, other in pairs]
+    figure = Figure(figsize=(WIDTH, 0.7 + _height(names, gap=0.11)), layout="constrained")
     axes = figure.subplots()
-    names = [f"{_short(one)} over {_short(other)}" for one, other in pairs]
     colours = [_style(comparison, one)["color"] for one, _ in pairs]
     _bars(axes, names, [comparison.improvement[pair] for pair in pairs], colours)
     axes.axvline(0.5, color="grey", linestyle=":", linewidth=0.8)
@@ -67,7 +70,8 @@ def tasks(comparison: Comparison) -> Figure:
     """Laid out by hand, since a constrained layout takes long for so many panels."""
     columns = min(len(comparison.rows), COLUMNS)
     lines = math.ceil(len(comparison.rows) / columns)
-    legend = 0.15 + 0.18 * math.ceil(len(comparison.algorithms) / 3)
+    labels = list(map(_wrapped, comparison.algorithms))
+    legend = 0.15 + _height(labels, gap=0.05) / len(labels) * math.ceil(len(labels) / 3)
     panel = 1.55 if columns > 2 else 2.4
     height = legend + panel * lines
     figure = Figure(figsize=(WIDTH, height))
@@ -78,12 +82,12 @@ def tasks(comparison: Comparison) -> Figure:
             mean = cell.curves.mean(0)
             low, high = np.transpose([row.interval(values) or [values[0]] * 2 for values in cell.curves.T])
             _band(axes, cell.steps, Estimate(mean, low, high), _style(comparison, name))
-        axes.set(title=_short(task, 26), ylabel=_capital(row.metric.replace("_", " ")))
+        axes.set(title=_wrapped(task, width=26, lines=2), ylabel=_capital(row.metric.replace("_", " ")))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(3))
     figure.supxlabel("Steps", fontsize="medium", y=0.05 / height)
-    _legend(figure, comparison, loc="upper center", ncols=3)
+    _legend(figure, comparison, comparison.algorithms, loc="upper center", ncols=3)
     return figure
 
 
@@ -109,12 +113,13 @@ def _bars(axes: Axes, names: Sequence[str], estimates: Sequence[Estimate], colou
 
 
 def _curves(comparison: Comparison, xs: np.ndarray, curves: Mapping[str, Estimate]) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(WIDTH, max(2.8, 0.4 + 0.17 * len(curves))), layout="constrained")
+    legend = _height(list(map(_wrapped, curves)), gap=0.04)
+    figure = Figure(figsize=(WIDTH, max(2.8, 0.4 + legend)), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
         _band(axes, xs, curve, _style(comparison, name))
     axes.grid(alpha=0.25)
-    _legend(figure, comparison, loc="outside right upper")
+    _legend(figure, comparison, list(curves), loc="outside right upper")
     return figure, axes
 
 
@@ -123,9 +128,9 @@ def _band(axes: Axes, xs: np.ndarray, curve: Estimate, style: Mapping[str, Any])
     axes.plot(xs, curve.value, marker="o" if xs[0] == xs[-1] else None, **style)
 
 
-def _legend(figure: Figure, comparison: Comparison, **place: Any) -> None:
-    handles = [Line2D([], [], **_style(comparison, name)) for name in comparison.algorithms]
-    labels = [f" {_short(name)}" for name in comparison.algorithms]  # one that began with _ would be left out
+def _legend(figure: Figure, comparison: Comparison, names: Sequence[str], **place: Any) -> None:
+    handles = [Line2D([], [], **_style(comparison, name)) for name in names]
+    labels = [textwrap.indent(_wrapped(name), " ") for name in names]  # one that began with _ would be left out
     figure.legend(handles, labels, frameon=False, handletextpad=0.3, **place)
 
 
@@ -134,9 +139,14 @@ def _style(comparison: Comparison, name: str) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)], "linewidth": 1.3}
 
 
-def _short(name: str, most: int = LONGEST_NAME) -> str:
-    """Both ends stay, since names often differ only at one."""
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+def _wrapped(name: str, width: int = LINE_OF_A_NAME, lines: int = 5) -> str:
+    """Whole if it can be, since the names of a sweep's runs may differ in any one place."""
+    return textwrap.fill(name, width, max_lines=lines, placeholder="…")
+
+
+def _height(labels: Sequence[str], gap: float) -> float:
+    """In inches, of a row for each label, as tall as the tallest needs."""
+    return len(labels) * (gap + LINE * max((label.count("\n") + 1 for label in labels), default=1))
 
 
 def _capital(text: str) -> str:

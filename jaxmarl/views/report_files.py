@@ -24,6 +24,7 @@ def write(comparison: Comparison, folder: Path) -> None:
     parts = [f'<p class="note">{html.escape(note)}</p>' for note in comparison.notes]
     for name, (draw, title) in report_figures.FIGURES.items():
         if name == "improvement" and not comparison.improvement:
+            _remove(folder, [f"{name}.{kind}" for kind in ("png", "pdf", "md", "tex")])  # an earlier report's
             continue
         picture = folder / f"{name}.png"
         with matplotlib.rc_context(report_figures.STYLE):  # type: ignore[arg-type]
@@ -35,3 +36,9 @@ def write(comparison: Comparison, folder: Path) -> None:
     for name, text in texts.items():
         with writing_to(folder / name):
             (folder / name).write_bytes(text.encode())
+
+
+def _remove(folder: Path, names: list[str]) -> None:
+    for name in names:
+        with writing_to(folder / name):
+            (folder / name).unlink(missing_ok=True)

@@ -13,8 +13,9 @@ from learning import baselines as shipped
 import jaxmarl
 from jaxmarl import InputError
 from jaxmarl.cli import report as command
-from jaxmarl.experiments import baselines, comparing, report, results, sources, suites
+from jaxmarl.experiments import baselines, comparing, marl_eval, report, results, sources, suites
 from jaxmarl.experiments.running import Workplace
+from jaxmarl.views import report_figures
 
 X = [[0, 0.2], [0.4, 0.6], [0.8, 1], [1, 5]]
 Y = [[0, 0.1], [0.5, 0.6], [0.5, 0.7], [0.9, 2]]
@@ -72,7 +73,7 @@ def file_of_one_run(evaluations, absolute):
 
 
 def test_mavas_win_rate_is_a_percentage_even_below_one():
-    lost = {"mean_episode_return": [0.4], "steps_per_second": [9000.0], "win_rate": [0.0]}
+    lost = {"mean_episode_return": [0.4], "win_rate": [0.0]}
     path = file_of_one_run([lost, lost], lost | {"win_rate": [100 * 3 / 320]})
     assert numbers(path)["x"]["mean"]["value"] == pytest.approx(3 / 320)
 
@@ -127,6 +128,51 @@ def test_no_curve_is_read_before_its_start():
     found = comparing.compare(sources.read([Path(file_of({"x": X})), Path("b.json")]).results, None, False, {}, True)
     assert (list(found.efficiency), found.axis[0], found.axis[-1]) == (["x"], 0, 200)
     assert any("sample efficiency leaves out y" in note for note in found.notes)
+
+
+def result_of(algorithm, steps, returns, run="0", source="a.json"):
+    curves = {"return": np.array(returns, float)}
+    return results.Result(algorithm, "t", run, "g", source, np.array(steps), curves, {"return": returns[-1]}, True)
+
+
+def compared(*found):
+    return comparing.compare(found, None, False, {}, True)
+
+
+def test_a_longer_runs_curve_keeps_its_early_shape():
+    found = compared(result_of("x", [0, 100], [0, 1]), result_of("y", [0, 50, 100, 10_000], [0, 1, 0, 0]))
+    assert found.efficiency["y"].value[[0, 10, 20]] == pytest.approx([0, 1, 0])
+
+
+def test_an_algorithm_with_one_evaluation_does_not_cut_the_others_curves():
+    found = compared(result_of("x", [0, 100], [0, 1]), result_of("y", [100], [1]))
+    assert (list(found.efficiency), found.axis[0]) == (["x"], 0)
+    assert list(compared(result_of("x", [100], [0]), result_of("y", [100], [1])).efficiency) == ["x", "y"]
+
+
+def test_a_run_and_its_export_do_not_count_twice_but_two_that_never_learn_do():
+    run = result_of("x", range(7), [0, 1, 2, 3, 4, 5, 6], "seed 3", "runs/x")
+    Path("a.json").write_text(json.dumps(marl_eval.written([run, result_of("y", [0, 2, 4, 6], [0, 0, 0, 0])])))
+    with pytest.raises(InputError, match=r"has seed 3 twice, in runs/x and in a\.json"):
+        compared(run, *marl_eval.read(Path("a.json")))
+    flat = compared(*(result_of("x", range(7), [0] * 7, name, name) for name in "ab"))
+    assert len(flat.rows["t"].cells["x"].finals) == 2
+
+
+def test_tasks_of_one_name_in_different_games_stay_apart():
+    Path("b.json").write_text(Path(file_of({"x": [[1.0]]})).read_text().replace("game", "Other"))
+    assert list(numbers("a.json", "b.json")["x"]["tasks"]) == ["game/t0", "other/t0"]
+
+
+def test_a_label_keeps_the_algorithms_of_one_file_apart():
+    paths = file_of({"x": X, "y": Y}), file_of({"x": Y}, "b.json")
+    assert list(numbers(*paths, labels=["old", "new"])) == ["old x", "old y", "new"]
+
+
+def test_long_names_that_differ_in_the_middle_differ_in_a_figure():
+    names = [f"mappo entropy_weight=0.01 epochs={epochs} gae_lambda=0.95 minibatch=512" for epochs in (2, 4)]
+    figure = report_figures.aggregates(compared(*(result_of(name, [0, 1], [0, 1]) for name in names)))
+    assert [" ".join(label.get_text().split()) for label in figure.axes[0].get_yticklabels()] == names
 
 
 @pytest.mark.usefixtures("two_runs")
@@ -203,6 +249,9 @@ def test_every_file_is_written_and_names_stay_text():
     assert numbers("paper/marl_eval.json") == written
     with pytest.raises(InputError, match="would overwrite"):
         report("paper/marl_eval.json", out="paper")
+
+    report(file_of({"alone": X}), out="paper", verbose=False)
+    assert [path.name for path in Path("paper").glob("improvement.*")] == ["improvement.csv"]
 
 
 def test_the_baselines_are_those_of_the_recorded_studies():

@@ -11,7 +11,7 @@ from helpers import run, start, wait_until
 import jaxmarl
 from jaxmarl import InputError, RunError
 from jaxmarl.cli import search as command
-from jaxmarl.experiments import ranges, search, trials
+from jaxmarl.experiments import ranges, running, search, trials
 from jaxmarl.training import program
 
 RATE = {"algo.lr": "loguniform(1e-3,10)"}
@@ -85,6 +85,34 @@ def test_a_search_in_two_parts_equals_one_and_keeps_its_ranges():
     assert trials.read_all(Path("a")) == trials.read_all(Path("whole"))
     with pytest.raises(InputError, match=r"another algo\.lr"):
         searched({"algo.lr": "uniform(0,1)"})
+
+
+def begun(monkeypatch, env="cartpole", settings=RATE):
+    """Its one trial fails as it starts to train."""
+    monkeypatch.setattr(running, "train", lambda *_: 1 / 0)
+    with pytest.raises(RunError, match="No trial finished"):
+        search("ppo", env, settings=settings, trials=1, run_dir="a", verbose=False)
+
+
+@pytest.mark.parametrize("edited", ["choice_a", "choice_b"])
+def test_an_edit_to_any_of_its_choices_is_noticed(edited, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    for name in ("choice_a", "choice_b"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+        Path(f"{name}.py").write_text("from jaxmarl.learners.ppo import loss\n")
+    begun(monkeypatch, settings={"algo.loss": "choice(choice_a:loss,choice_b:loss)"})
+    Path(f"{edited}.py").write_text("from jaxmarl.learners.ppo import loss\nCOEF = 2\n")
+    with pytest.raises(InputError, match=f"{edited}:loss has been edited"):
+        search(resume="a", trials=2, verbose=False)
+
+
+def test_it_keeps_its_size_and_notices_an_edited_game(monkeypatch):
+    Path("game.yaml").write_text("game: cartpole\nmax_steps: 50\n")
+    begun(monkeypatch, "game.yaml")
+    assert trials.manifest_of(Path("a"))["settings"]["size"] == "small"
+    Path("game.yaml").write_text("game: cartpole\nmax_steps: 60\n")
+    with pytest.raises(InputError, match=r"env\.max_steps=50, and not 60"):
+        search(resume="a", trials=2, verbose=False)
 
 
 def test_a_strangers_search_runs_no_code():
