@@ -20,7 +20,8 @@ STYLE = {"font.size": 8, "axes.titlesize": 8, "axes.spines.top": False, "axes.sp
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)))
 LINE_OF_A_NAME = 32  # letters
-LINE = 0.13  # inches
+LINE_OF_A_TITLE = 24
+LINE = 0.14  # inches
 MOST_PAIRS = 15  # beyond which only the best algorithm is set against the others
 COLUMNS = 4
 
@@ -28,7 +29,7 @@ COLUMNS = 4
 def aggregates(comparison: Comparison) -> Figure:
     names = comparison.algorithms
     labels = list(map(_wrapped, names))
-    figure = Figure(figsize=(WIDTH, 0.85 + _height(labels, gap=0.11)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.85 + _height(labels, gap=0.1)), layout="constrained")
     for axes, (kind, title) in zip(figure.subplots(1, len(TITLES), sharey=True), TITLES.items(), strict=True):
         estimates = [comparison.aggregates[name][kind] for name in names]
         _bars(axes, labels, estimates, [_style(comparison, name)["color"] for name in names])
@@ -42,8 +43,8 @@ def improvement(comparison: Comparison) -> Figure:
     ranked = sorted(comparison.algorithms, key=lambda name: -comparison.aggregates[name]["iqm"].value)
     pairs = [(one, other) for place, one in enumerate(ranked) for other in ranked[place + 1 :]]
     pairs = pairs if len(pairs) <= MOST_PAIRS else pairs[: len(ranked) - 1]
-    names = [f"{_wrapped(one)} over {_wrapped(other)}" for one, other in pairs]
-    figure = Figure(figsize=(WIDTH, 0.7 + _height(names, gap=0.11)), layout="constrained")
+    names = [_pair(one, other) for one, other in pairs]
+    figure = Figure(figsize=(WIDTH, 0.7 + _height(names, gap=0.1)), layout="constrained")
     axes = figure.subplots()
     colours = [_style(comparison, one)["color"] for one, _ in pairs]
     _bars(axes, names, [comparison.improvement[pair] for pair in pairs], colours)
@@ -71,18 +72,20 @@ def tasks(comparison: Comparison) -> Figure:
     columns = min(len(comparison.rows), COLUMNS)
     lines = math.ceil(len(comparison.rows) / columns)
     labels = list(map(_wrapped, comparison.algorithms))
-    legend = 0.15 + _height(labels, gap=0.05) / len(labels) * math.ceil(len(labels) / 3)
-    panel = 1.55 if columns > 2 else 2.4
+    legend = 0.15 + _height(labels, gap=0.04) / len(labels) * math.ceil(len(labels) / 3)
+    titles = {task: _title(task) for task in comparison.rows}
+    title = _height(list(titles.values()), gap=0.01) / len(titles)
+    panel = title + (1.4 if columns > 2 else 2.25)
     height = legend + panel * lines
     figure = Figure(figsize=(WIDTH, height))
-    figure.subplots_adjust(0.09, 0.42 / height, 0.97, 1 - (legend + 0.15) / height, wspace=0.5, hspace=0.55)
+    figure.subplots_adjust(0.09, 0.42 / height, 0.97, 1 - (legend + title) / height, wspace=0.5, hspace=0.6)
     for place, (task, row) in enumerate(comparison.rows.items()):
         axes = figure.add_subplot(lines, columns, place + 1)
         for name, cell in row.cells.items():
             mean = cell.curves.mean(0)
             low, high = np.transpose([row.interval(values) or [values[0]] * 2 for values in cell.curves.T])
             _band(axes, cell.steps, Estimate(mean, low, high), _style(comparison, name))
-        axes.set(title=_wrapped(task, width=26, lines=2), ylabel=_capital(row.metric.replace("_", " ")))
+        axes.set(title=titles[task], ylabel=_capital(row.metric.replace("_", " ")))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(3))
@@ -113,7 +116,7 @@ def _bars(axes: Axes, names: Sequence[str], estimates: Sequence[Estimate], colou
 
 
 def _curves(comparison: Comparison, xs: np.ndarray, curves: Mapping[str, Estimate]) -> tuple[Figure, Axes]:
-    legend = _height(list(map(_wrapped, curves)), gap=0.04)
+    legend = _height(list(map(_wrapped, curves)), gap=0.03)
     figure = Figure(figsize=(WIDTH, max(2.8, 0.4 + legend)), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
@@ -142,6 +145,15 @@ def _style(comparison: Comparison, name: str) -> dict[str, Any]:
 def _wrapped(name: str, width: int = LINE_OF_A_NAME, lines: int = 5) -> str:
     """Whole if it can be, since the names of a sweep's runs may differ in any one place."""
     return textwrap.fill(name, width, max_lines=lines, placeholder="…")
+
+
+def _pair(one: str, other: str) -> str:
+    space = "\n" if max(len(one), len(other)) > LINE_OF_A_NAME else " "
+    return f"{_wrapped(one)}{space}over {_wrapped(other)}"
+
+
+def _title(task: str) -> str:
+    return task if len(task) <= LINE_OF_A_TITLE else _wrapped(task.replace("_", " "), LINE_OF_A_TITLE, lines=2)
 
 
 def _height(labels: Sequence[str], gap: float) -> float:
