@@ -82,7 +82,7 @@ def test_a_fault_of_form_is_named_before_any_training(right, wrong, message):
         ("qmix", {"batch_size": 32, "stretch": 3, "updates": 2, "target_every": 1, "optimizer": "adam"}),
         ("pqn", ON_POLICY | {"epsilon": 0.5, "td_lambda": 0}),
         ("pqn", ON_POLICY | {"epsilon": 0.5, "td_lambda": 0.3, "mixer": "qmix", "recurrent": True}),
-        ("mat", ON_POLICY | {"lr": {"linear": [3e-3, 0]}, "entropy_coef": 0.01}),
+        ("mat", ON_POLICY | {"lr": {"linear": [1e-3, 0]}, "entropy_coef": 0.01}),  # faster, some seeds unlearn it
         ("happo", ON_POLICY),
         *(
             (name, {"updates": 4, "batch_size": 64, "buffer_size": 5000, "tau": 0.5, "alpha": 0.01})
