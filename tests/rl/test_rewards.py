@@ -46,13 +46,20 @@ def learned_moves(learner, env):
 
 
 @pytest.mark.slow
-@each_learner(without=("ppo-", "qmix", "vdn", "reinforce-", "league", "alice_bob"))
+@each_learner(without=("ppo-", "qmix", "vdn", "pqn", "happo", "reinforce-", "league", "alice_bob"))
 def test_independent_learners_learn_from_each_players_own_reward(name):
     assert learned_moves(*small(name, Dilemma, lr=0.01)) == [1, 1]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "teams", "moves"), [("iql", 1, [0, 0]), ("vdn", 1, [0, 0]), ("iql", 2, [1, 1])])
+def test_pqn_without_a_mixer_can_learn_from_each_players_own_reward():
+    assert learned_moves(*small("pqn", Dilemma, lr=0.01, mixer="iql", common_reward=False)) == [1, 1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "teams", "moves"), [*((name, 1, [0, 0]) for name in ("iql", "vdn", "pqn", "happo")), ("iql", 2, [1, 1])]
+)
 def test_a_common_reward_is_the_mean_over_a_players_own_team(name, teams, moves):
     game = {"teams": teams, "agents": 2 // teams}
     assert learned_moves(*small(name, Dilemma, game, lr=0.01, common_reward=True)) == moves
