@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ COLUMNS = 4
 def aggregates(comparison: Comparison) -> Figure:
     names = comparison.algorithms
     labels = list(map(_wrapped, names))
-    figure = Figure(figsize=(WIDTH, 0.85 + _height(labels, gap=0.1)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.85 + len(labels) * _row_height(labels, gap=0.1)), layout="constrained")
     for axes, (kind, title) in zip(figure.subplots(1, len(TITLES), sharey=True), TITLES.items(), strict=True):
         estimates = [comparison.aggregates[name][kind] for name in names]
         _bars(axes, labels, estimates, [_style(comparison, name)["color"] for name in names])
@@ -44,7 +44,7 @@ def improvement(comparison: Comparison) -> Figure:
     pairs = [(one, other) for place, one in enumerate(ranked) for other in ranked[place + 1 :]]
     pairs = pairs if len(pairs) <= MOST_PAIRS else pairs[: len(ranked) - 1]
     names = [_pair(one, other) for one, other in pairs]
-    figure = Figure(figsize=(WIDTH, 0.7 + _height(names, gap=0.1)), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.7 + len(names) * _row_height(names, gap=0.1)), layout="constrained")
     axes = figure.subplots()
     colours = [_style(comparison, one)["color"] for one, _ in pairs]
     _bars(axes, names, [comparison.improvement[pair] for pair in pairs], colours)
@@ -72,9 +72,9 @@ def tasks(comparison: Comparison) -> Figure:
     columns = min(len(comparison.rows), COLUMNS)
     lines = math.ceil(len(comparison.rows) / columns)
     labels = list(map(_wrapped, comparison.algorithms))
-    legend = 0.15 + _height(labels, gap=0.04) / len(labels) * math.ceil(len(labels) / 3)
+    legend = 0.15 + _row_height(labels, gap=0.04) * math.ceil(len(labels) / 3)
     titles = {task: _title(task) for task in comparison.rows}
-    title = _height(list(titles.values()), gap=0.01) / len(titles)
+    title = _row_height(titles.values(), gap=0.01)
     panel = title + (1.4 if columns > 2 else 2.25)
     height = legend + panel * lines
     figure = Figure(figsize=(WIDTH, height))
@@ -116,7 +116,7 @@ def _bars(axes: Axes, names: Sequence[str], estimates: Sequence[Estimate], colou
 
 
 def _curves(comparison: Comparison, xs: np.ndarray, curves: Mapping[str, Estimate]) -> tuple[Figure, Axes]:
-    legend = _height(list(map(_wrapped, curves)), gap=0.03)
+    legend = len(curves) * _row_height(map(_wrapped, curves), gap=0.03)
     figure = Figure(figsize=(WIDTH, max(2.8, 0.4 + legend)), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
@@ -156,9 +156,9 @@ def _title(task: str) -> str:
     return task if len(task) <= LINE_OF_A_TITLE else _wrapped(task.replace("_", " "), LINE_OF_A_TITLE, lines=2)
 
 
-def _height(labels: Sequence[str], gap: float) -> float:
-    """In inches, of a row for each label, as tall as the tallest needs."""
-    return len(labels) * (gap + LINE * max((label.count("\n") + 1 for label in labels), default=1))
+def _row_height(labels: Iterable[str], gap: float) -> float:
+    """In inches, of a row that holds the tallest label."""
+    return gap + LINE * max((label.count("\n") + 1 for label in labels), default=1)
 
 
 def _capital(text: str) -> str:
